@@ -52,6 +52,16 @@ static inline bool spans_are_equal(struct span a, struct span b)
     return span_size(a) == span_size(b) && memcmp(a.at, b.at, span_size(a)) == 0;
 }
 
+/* Leaves out the white space and control characters at both ends. */
+static inline struct span span_trimmed(struct span span)
+{
+    while (span.at < span.end && *span.at <= ' ')
+        span.at++;
+    while (span.at < span.end && span.end[-1] <= ' ')
+        span.end--;
+    return span;
+}
+
 /* Passes over the prefix, if it is there. */
 static ALWAYS_INLINE bool span_take(struct span *span, const char *prefix)
 {

@@ -177,3 +177,15 @@ void print_json_without_commands(struct buffer *out, const char *text, size_t si
     }
     buffer_append(out, text, (size_t)(end - text));
 }
+
+struct span take_text_line(struct span *text, struct span *content)
+{
+    struct span line = {text->at, text->at};
+    while (line.end < text->end && *line.end != '\n' && *line.end != '\r')
+        line.end++;
+    *content = span_trimmed(line);
+    text->at = line.end;
+    span_take(text, "\r");
+    span_take(text, "\n");
+    return (struct span){line.at, text->at};
+}

@@ -3,10 +3,14 @@
 #define BASE_TEXT_H
 
 #include "base/buffer.h"
+#include "base/span.h"
 
 bool text_starts_with(const char *text, const char *prefix);
 /* Ignores case, because it is used for file extensions. */
 bool text_ends_with(const char *text, const char *suffix);
+
+/* Takes the next line with its line end. `content` gets it without surrounding white space. */
+struct span take_text_line(struct span *text, struct span *content);
 
 /* Returns how many bytes at the start are whole, valid UTF-8 characters. */
 size_t utf8_prefix_size(const uint8_t *bytes, size_t size);

@@ -24,7 +24,7 @@ struct target_ops;
 typedef uint64_t fault_set;
 
 enum {
-    MAX_FAMILY_FAULTS = 60,
+    MAX_FAMILY_FAULTS = 59,
 };
 
 /* The highest bits are the same in every family. Only the whole dataset can tell these. */
@@ -32,7 +32,9 @@ enum {
 #define FAULT_CONFLICT (FAULT_DUPLICATE << 1)
 #define FAULT_LEAK (FAULT_DUPLICATE << 2)
 #define FAULT_LEFT_OUT (FAULT_DUPLICATE << 3) /* --sample or --split leaves the record out. */
-#define DATASET_FAULTS (FAULT_DUPLICATE | FAULT_CONFLICT | FAULT_LEAK | FAULT_LEFT_OUT)
+#define FAULT_NEAR_DUPLICATE (FAULT_DUPLICATE << 4)
+#define DATASET_FAULTS                                                                             \
+    (FAULT_DUPLICATE | FAULT_CONFLICT | FAULT_LEAK | FAULT_LEFT_OUT | FAULT_NEAR_DUPLICATE)
 
 struct fault_table {
     const enum rule *rules; /* By bit. NO_RULE stands for a bit that is never reported. */

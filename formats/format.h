@@ -9,6 +9,7 @@
 
 struct bundle;
 struct damage;
+struct folder_summary;
 struct gathering;
 struct opening;
 struct sink;
@@ -157,6 +158,9 @@ enum {
 struct write_ops {
     /* For files that hold more than their records. */
     struct writer *(*open_writer)(struct sink *sink);
+    /* Writes a file about all that `convert` has written into a folder. */
+    bool (*describe_folder)(struct sink *sink, const struct folder_summary *summary,
+                            struct error *err);
     /* Appends the family's samples, none of which is unwritable. */
     void (*encode)(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out);
@@ -198,6 +202,7 @@ struct format_traits {
     bool has_game_lengths; /* A game's length is known when its positions are checked. */
     bool needs_every_ply;  /* A game cannot be written with some of its positions left out. */
     bool keeps_games;     /* --dedupe, --shuffle and --split treat each of its games as one unit. */
+    bool has_objects;     /* It is a folder of images and boxes, and converts to the others. */
     bool lacks_own_bytes; /* A record is no run of bytes, so --rejects has nothing to write. */
 };
 

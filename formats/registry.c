@@ -37,6 +37,9 @@
     X(idx_format) \
     X(cifar10_format) \
     X(cifar100_format) \
+    X(coco_format) \
+    X(yolo_format) \
+    X(voc_format) \
     X(images_format) \
     X(csv_format) \
     X(shogi_shard_format) \

@@ -16,6 +16,7 @@ struct kept_file {
 struct sink {
     bool is_folder;
     struct buffer kept_files; /* A writer to a folder appends a struct kept_file for each. */
+    json_t *written_names; /* Writers may count names here, to keep them apart. It may be NULL. */
     const char *scratch_folder;
     const char *name; /* The name of the whole output. */
     /* Ends the previous file and starts one. `name` is relative, and is ignored if the output is
@@ -45,6 +46,12 @@ static inline const struct codec *sink_codec(const struct sink *sink, const char
     name = sink->is_folder ? name : sink->name;
     return codec_of_name(name) ? codec_of_name(name) : codec_of_tar_name(name);
 }
+
+struct folder_summary {
+    const struct dataset *dataset;
+    const struct annotated_set *annotated_sets;
+    const struct buffer *sides; /* The subfolders that --split has made, as strings. */
+};
 
 /* One writer serves one input, or all inputs that go into the same file. */
 struct writer {

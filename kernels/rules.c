@@ -1,8 +1,8 @@
 #include "kernels/rules/tables.h"
 
 static const struct rule_info *const tables[] = {
-    storage_rules, dataset_rules, shogi_rules, chess_rules, policy_rules,
-    lc0_rules,     go_rules,      array_rules, image_rules, csv_rules,
+    storage_rules, dataset_rules, shogi_rules, chess_rules, policy_rules, lc0_rules,
+    go_rules,      array_rules,   image_rules, csv_rules,   object_rules,
 };
 
 const struct rule_info *rule_info(enum rule rule)

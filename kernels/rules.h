@@ -39,6 +39,7 @@ enum rule {
 
     /* Rules that compare a record with all other records. */
     RULE_DUPLICATE,
+    RULE_NEAR_DUPLICATE,
     RULE_LEAK,
 
     /* Rules about shogi records. Some apply to chess too. */
@@ -154,6 +155,18 @@ enum rule {
     RULE_WRONG_TYPE,
     RULE_BLANK_CELL,
     RULE_TEXT_COLUMN,
+    RULE_MASK_VALUES,
+    RULE_IMAGE_BLANK,
+    RULE_IMAGE_UNUSUAL,
+
+    /* Rules about annotated objects. */
+    RULE_ANNOTATION_INVALID,
+    RULE_ANNOTATION_FLAW,
+    RULE_BOX_SIZE,
+    RULE_BOX_OUTSIDE,
+    RULE_BOX_OVERHANG,
+    RULE_BOX_REPEATED,
+    RULE_OBJECT_DROPPED,
 
     RULE_COUNT,
     NO_RULE = RULE_COUNT,

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libcsv-dev libdeflate-dev
     libfast-float-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev
     libpopt-dev libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev
-    zlib1g-dev)
+    libexpat1-dev libyaml-dev zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)
 # Without CCACHE_DEPEND, ccache misses a change to the host's side of an `#ifdef __CUDA_ARCH__`.
 WITH_CCACHE=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache

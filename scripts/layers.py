@@ -53,6 +53,7 @@ LAYERS = """
     formats/arrays/tfrecord/
     formats/arrays/webdataset/
     formats/arrays/layouts/
+    formats/arrays/annotations/
     formats/go/
     formats/registry.c
     formats/detect.c

@@ -91,13 +91,19 @@ uint64_t dataset_classes(const struct dataset *dataset, const struct field *fiel
     if (dataset->options->classes)
         return dataset->options->classes;
     /* Class folders say nothing about the numbers in a file beside them. */
-    const bool map_applies = dataset->classes_are_named_by_option || field->form == FORM_TEXT;
+    const bool map_applies =
+        dataset->classes_are_named_by_option ||
+        (field->form == FORM_TEXT && !field->lists_numbers) ||
+        (field->role >= ROLE_BOX_LABELS && dataset->classes_are_named_by_labels);
     return map_applies && dataset->class_numbers ? strings_count(&dataset->class_names)
                                                  : field->classes;
 }
 
 bool prescan_needs_field(const struct dataset *dataset, const struct field *field)
 {
+    if (field->role == ROLE_BOXES || field->role == ROLE_LABELS)
+        return dataset->purpose == PURPOSE_SHARDS || converts_formats(dataset) ||
+               (dataset->options->classes && !dataset->trusts_labels);
     if (field->role != ROLE_LABEL)
         return dataset->purpose == PURPOSE_SHARDS && field->form != FORM_DENSE;
     if (dataset->trusts_labels)

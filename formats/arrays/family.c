@@ -68,8 +68,16 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
         *is_news |= dataset->first_outlier != 0;
     }
     const bool writes_shards = is_prescan && dataset->purpose == PURPOSE_SHARDS;
+    const bool needs_numbers =
+        writes_shards || (is_prescan && converts_formats(dataset) && total.objects.traits);
+    dataset->object_traits = total.objects.traits;
+    dataset->most_keypoints = total.objects.most_keypoints;
+    int64_t highest = -1;
+    if (going && total.objects.traits && total.labels.numbers.used > 0 && !total.labels.names)
+        going = histogram_quantile(&total.labels.numbers, 1, &highest) || fail_memory(err);
+    dataset->box_classes = (uint64_t)highest + 1;
     if (going &&
-        (writes_shards ? total.labels.names != NULL : has_too_many_names(dataset, &total))) {
+        (needs_numbers ? total.labels.names != NULL : has_too_many_names(dataset, &total))) {
         going = number_classes(dataset, stats, &total, err);
         *is_news = true;
     }
@@ -84,12 +92,21 @@ static bool settle_schemas(struct dataset *dataset, const void *stats, bool is_p
     if (!pools_settle(&((const struct array_stats *)stats)->pools, dataset, is_prescan, review,
                       err))
         return false;
-    if (is_prescan || !dataset->trusts_labels)
+    if (is_prescan)
         return true;
     struct group_stats total = {0};
-    const bool has_memory = stats_total(stats, NULL, &total);
+    struct mask_norms norms;
+    bool has_memory = stats_total(stats, NULL, &total);
+    if (has_memory && !review->is_needed && !review->is_last_pass && !dataset->mask_norms &&
+        find_mask_norms(&total, dataset, &norms)) {
+        dataset->mask_norms = malloc(sizeof norms);
+        review->is_needed = has_memory = dataset->mask_norms != NULL;
+        if (has_memory)
+            *dataset->mask_norms = norms;
+    }
     review->is_needed |=
-        has_memory && (find_first_outlier(&total, dataset) || has_too_many_names(dataset, &total));
+        has_memory && dataset->trusts_labels &&
+        (find_first_outlier(&total, dataset) || has_too_many_names(dataset, &total));
     group_free(&total);
     return has_memory || fail_memory(err);
 }
@@ -116,6 +133,7 @@ void dataset_free(struct dataset *dataset)
     forget_prescan(dataset);
     forget_classes(dataset);
     pools_free(&dataset->settled_pools);
+    free(dataset->mask_norms);
 }
 
 /* Appends the kept records for the writer. process_table() has already converted their values. */
@@ -123,13 +141,43 @@ static void pack_records(const struct conversion *conversion, struct buffer *out
 {
     const struct selection *selection = &conversion->selection;
     const struct table *table = selection->records.decoded;
-    const struct array_format *format = conversion->source->priv;
+    const struct array_format *format = conversion->target->priv;
     if (table->dataset->purpose == PURPOSE_SHARDS)
         pack_for_shards(&table->steps->converter, selection, out);
     else if (format->pack)
         format->pack(table, selection, out);
     else
         selection_copy(selection, out);
+}
+
+static void describe_loss(const void *stats, field_set source, const struct format *target,
+                          struct buffer *out)
+{
+    (void)source;
+    static const struct {
+        unsigned trait;
+        const char *text;
+    } losses[] = {
+        {HAS_POLYGONS, "The output has no place for the polygons, and keeps their boxes. "},
+        {HAS_RUN_LENGTHS,
+         "The output has no place for masks in run-length encoding, and keeps their boxes. "},
+        {HAS_KEYPOINTS, "The output has no place for the keypoints. "},
+        {HAS_CROWDS, "The output has no crowd regions: YOLO leaves them out, and VOC marks them as "
+                     "difficult. "},
+        {HAS_DIFFICULT, "The output does not say which objects are difficult. "},
+        {HAS_MASKS_BESIDE, "The output leaves out the masks; --dataset-layout masks converts them "
+                           "instead of the boxes. "},
+        {HAS_ATTRIBUTES, "Ids, attributes and other keys of the annotation files are not kept. "},
+    };
+    struct group_stats total = {0};
+    out->failed |= !stats_total(stats, NULL, &total);
+    unsigned lost =
+        total.objects.traits & ~((const struct array_format *)target->priv)->object_traits;
+    if (total.objects.traits & HAS_KEYPOINTS && strcmp(target->name, "yolo") == 0)
+        lost |= total.objects.traits & HAS_POLYGONS;
+    for (size_t i = 0; i < COUNT_OF(losses); i++)
+        buffer_print(out, lost & losses[i].trait ? losses[i].text : "");
+    group_free(&total);
 }
 
 const struct record_ops array_record_ops = {.check = process_table, ARRAY_RECORD_OPS};
@@ -151,6 +199,7 @@ static const struct shard_ops shard_ops = {
 static const struct convert_ops convert_ops = {
     .convert = pack_records,
     .hash_records = hash_table_records,
+    .describe_loss = describe_loss,
 };
 
 const struct family array_family = {
@@ -181,5 +230,8 @@ const struct format array_shard_format = {
     .records = &array_record_ops,
     .write = &(const struct write_ops){.unwritable = ARRAY_UNWRITABLE},
     .severities = shard_severities,
-    .priv = &(const struct array_format){.format_group = "shards", .may_be_sorted = true},
+    .priv = &(const struct array_format){.format_group = "shards",
+                                         .may_be_sorted = true,
+                                         .object_traits = HAS_POLYGONS | HAS_KEYPOINTS |
+                                                          HAS_CROWDS | HAS_DIFFICULT},
 };

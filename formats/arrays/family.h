@@ -13,9 +13,10 @@ enum {
 struct array_format {
     /* Files whose formats are in one group must agree in their fields, even in a plain check. */
     const char *format_group;
-    bool has_samples;     /* Each record names its own fields. */
-    bool may_be_sorted;   /* Records in the order of their labels are normal. */
-    bool is_preallocated; /* A writer that stops may leave zeros. */
+    bool has_samples;       /* Each record names its own fields. */
+    bool may_be_sorted;     /* Records in the order of their labels are normal. */
+    bool is_preallocated;   /* A writer that stops may leave zeros. */
+    unsigned object_traits; /* What it can store of enum object_trait. */
     /* Gathers the kept records for the format's writer. NULL to copy their stored bytes. */
     void (*pack)(const struct table *table, const struct selection *selection, struct buffer *out);
 };

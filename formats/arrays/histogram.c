@@ -86,3 +86,22 @@ void histogram_free(struct histogram *histogram)
     free(histogram->slots);
     *histogram = (struct histogram){0};
 }
+
+bool histogram_quantile(const struct histogram *histogram, double share, int64_t *value)
+{
+    struct buffer list = {0};
+    histogram_list(histogram, &list);
+    const struct bin *bins = BUFFER_ITEMS(&list, struct bin);
+    const size_t count = BUFFER_COUNT(&list, struct bin);
+    uint64_t total = 0, below = 0;
+    for (size_t i = 0; i < count; i++)
+        total += bins[i].count;
+    *value = 0;
+    for (size_t i = 0; i < count && (i == 0 || (double)below < share * (double)total); i++) {
+        *value = bins[i].value;
+        below += bins[i].count;
+    }
+    const bool has_memory = !list.failed;
+    buffer_free(&list);
+    return has_memory;
+}

@@ -26,6 +26,8 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 uint64_t histogram_count(const struct histogram *histogram, int64_t value);
 /* Appends the bins in the order of their values. */
 void histogram_list(const struct histogram *histogram, struct buffer *bins);
+/* Gives the lowest value that `share` of the counts do not exceed. Returns false without memory. */
+bool histogram_quantile(const struct histogram *histogram, double share, int64_t *value);
 void histogram_free(struct histogram *histogram);
 
 #endif

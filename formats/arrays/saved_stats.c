@@ -190,6 +190,9 @@ static const struct state_member field_members[] = {
     MEMBER("is_optional", struct field, is_optional, &as_flag),
     MEMBER("may_widen", struct field, may_widen, &as_flag),
     MEMBER("allows_nan", struct field, allows_nan, &as_flag),
+    MEMBER("describes_objects", struct field, describes_objects, &as_flag),
+    MEMBER("is_never_written", struct field, is_never_written, &as_flag),
+    MEMBER("lists_numbers", struct field, lists_numbers, &as_flag),
     MEMBER("classes", struct field, classes, &as_word),
     MEMBER("ignored", struct field, ignored, &as_ignored),
 };
@@ -245,6 +248,46 @@ static const struct state_member labels_members[] = {
 };
 static const struct coding as_labels = STRUCT_OF(labels_members);
 
+static const struct state_member named_image_members[] = {
+    MEMBER("width", struct named_image, width, &as_count),
+    MEMBER("height", struct named_image, height, &as_count),
+    MEMBER("name", struct named_image, name, &as_name),
+};
+static const struct coding as_named_image = STRUCT_OF(named_image_members);
+static const struct coding as_named_images = ARRAY_OF(struct named_image, &as_named_image);
+static const struct coding as_histograms = ARRAY_OF(struct histogram, &as_histogram);
+
+static const struct state_member images_members[] = {
+    MEMBER("count", struct image_stats, count, &as_count),
+    MEMBER("grey", struct image_stats, grey, &as_count),
+    MEMBER("widths", struct image_stats, widths, &as_histogram),
+    MEMBER("heights", struct image_stats, heights, &as_histogram),
+    MEMBER("measures", struct image_stats, measures, &as_histograms),
+    MEMBER("smallest", struct image_stats, extremes[UNUSUALLY_SMALL], &as_named_images),
+    MEMBER("most_oblong", struct image_stats, extremes[UNUSUALLY_OBLONG], &as_named_images),
+    MEMBER("first_grey", struct image_stats, extremes[UNUSUALLY_GREY], &as_named_images),
+};
+static const struct coding as_images = STRUCT_OF(images_members);
+
+static const struct state_member masks_members[] = {
+    MEMBER("count", struct mask_stats, count, &as_count),
+    MEMBER("in_rgb", struct mask_stats, in_rgb, &as_count),
+    MEMBER("with_255_alone", struct mask_stats, with_255_alone, &as_count),
+    MEMBER("presence", struct mask_stats, presence, &as_histogram),
+};
+static const struct coding as_masks = STRUCT_OF(masks_members);
+
+static const struct state_member objects_members[] = {
+    MEMBER("traits", struct object_stats, traits, &as_bit_set),
+    MEMBER("listed", struct object_stats, listed, &as_count),
+    MEMBER("overhanging", struct object_stats, overhanging, &as_count),
+    MEMBER("most_keypoints", struct object_stats, most_keypoints, &as_count),
+    MEMBER("count", struct object_stats, count, &as_count),
+    MEMBER("by_size", struct object_stats, by_size, &as_counts),
+    MEMBER("per_image", struct object_stats, per_image, &as_histogram),
+};
+static const struct coding as_objects = STRUCT_OF(objects_members);
+
 static const struct state_member group_members[] = {
     MEMBER("split", struct group_stats, split, &as_name),
     MEMBER("format", struct group_stats, format, &as_format_group),
@@ -259,6 +302,9 @@ static const struct state_member group_members[] = {
     MEMBER("domain", struct group_stats, known_schema, &as_known_schema),
     MEMBER("versions", struct group_stats, versions, &as_bits),
     MEMBER("labels", struct group_stats, labels, &as_labels),
+    MEMBER("images", struct group_stats, images, &as_images),
+    MEMBER("masks", struct group_stats, masks, &as_masks),
+    MEMBER("objects", struct group_stats, objects, &as_objects),
     MEMBER("mask_values", struct group_stats, mask_values, &as_histogram),
     MEMBER("rejected_labels", struct group_stats, rejected_labels, &as_histogram),
 };
@@ -269,6 +315,7 @@ static const struct coding as_groups =
 static const struct state_member stats_members[] = {
     MEMBER("groups", struct array_stats, groups, &as_groups),
     MEMBER("class_names", struct array_stats, class_names, &as_strings),
+    MEMBER("class_ids", struct array_stats, class_ids, &as_strings),
     MEMBER("undecoded_field", struct array_stats, undecoded_field, &as_name),
 };
 

@@ -30,6 +30,16 @@ struct field_stats *group_find_role(const struct group_stats *group, enum role r
     return NULL;
 }
 
+const struct field *group_class_field(const struct group_stats *group)
+{
+    static const enum role roles[] = {ROLE_LABEL, ROLE_LABELS, ROLE_BOX_LABELS, ROLE_MASK};
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        if (group_find_role(group, roles[i]))
+            return &group_find_role(group, roles[i])->field;
+    }
+    return NULL;
+}
+
 struct group_stats *stats_group(struct array_stats *stats, const struct array_format *format,
                                 const struct split_name *split)
 {
@@ -233,7 +243,10 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
     into->zero_tail = from->zero_tail + (from->zero_tail == from->rows ? into->zero_tail : 0);
     histogram_merge(&into->mask_values, &from->mask_values);
     histogram_merge(&into->rejected_labels, &from->rejected_labels);
-    return merge_labels(&into->labels, &from->labels) && !into->fields.failed &&
+    return merge_labels(&into->labels, &from->labels) &&
+           image_stats_merge(&into->images, &from->images) &&
+           mask_stats_merge(&into->masks, &from->masks) &&
+           object_stats_merge(&into->objects, &from->objects) && !into->fields.failed &&
            !from->fields.failed && !into->mask_values.failed;
 }
 
@@ -279,6 +292,8 @@ bool array_stats_merge(const struct state_member *member, void *into, const void
     (void)member;
     struct array_stats *total = into;
     const struct array_stats *part = from;
+    if (!total->class_ids)
+        total->class_ids = json_incref(part->class_ids);
     if (!total->class_names)
         total->class_names = json_incref(part->class_names);
     for (size_t i = 0; i < group_count(part); i++) {
@@ -304,6 +319,9 @@ void group_free(struct group_stats *group)
     histogram_free(&group->labels.numbers);
     histogram_free(&group->labels.unbounded);
     histogram_free(&group->mask_values);
+    image_stats_free(&group->images);
+    histogram_free(&group->masks.presence);
+    histogram_free(&group->objects.per_image);
     histogram_free(&group->rejected_labels);
 }
 
@@ -318,6 +336,7 @@ void array_stats_free(void *opaque)
     buffer_free(&stats->variants);
     pools_free(&stats->pools);
     json_decref(stats->class_names);
+    json_decref(stats->class_ids);
 }
 
 void stats_class_names(const struct array_stats *stats, const struct dataset *dataset,

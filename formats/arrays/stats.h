@@ -4,7 +4,7 @@
 #define FORMATS_ARRAYS_STATS_H
 
 #include "formats/arrays/classes.h"
-#include "formats/arrays/histogram.h"
+#include "formats/arrays/image_stats.h"
 #include "formats/arrays/pools.h"
 #include "formats/common/saved_state.h"
 #include "formats/common/splits.h"
@@ -62,7 +62,11 @@ struct group_stats {
     json_t *columns;
     const struct known_schema *known_schema;
     uint64_t versions; /* Has a bit for each data version that the known schema has found. */
+    /* These count the records' labels, or else the lists of labels, or else the objects. */
     struct label_stats labels;
+    struct image_stats images;
+    struct mask_stats masks;
+    struct object_stats objects;
     struct histogram mask_values;
     /* The labels and mask values of the records that break `label-range`. */
     struct histogram rejected_labels;
@@ -79,6 +83,7 @@ struct variant {
 struct array_stats {
     struct buffer groups;
     json_t *class_names;             /* The class names that the first input carries, or NULL. */
+    json_t *class_ids;               /* Likewise, the ids of those classes. */
     char undecoded_field[NAME_SIZE]; /* As in struct table, or empty. */
 
     /* These two are not saved. Merge reads no records, and finds the variants again. */
@@ -124,6 +129,9 @@ static inline struct field_stats *group_field(const struct group_stats *group, s
 /* These return NULL if there is none. `likely` is an index to try first. */
 struct field_stats *group_find(const struct group_stats *group, const char *title, size_t likely);
 struct field_stats *group_find_role(const struct group_stats *group, enum role role);
+
+/* Returns the field whose classes `labels` counts, or else the mask, or NULL. */
+const struct field *group_class_field(const struct group_stats *group);
 
 /* Finds or adds a group. The pointer lasts until the next call, and is NULL without memory. */
 struct group_stats *stats_group(struct array_stats *stats, const struct array_format *format,

@@ -72,6 +72,24 @@ static json_t *labels_to_json(const struct group_stats *group, const struct fiel
     return json_pack("{so so}", "counts", counts, "ignored", json_from_count(labels->ignored));
 }
 
+static json_t *objects_to_json(const struct group_stats *total, const struct dataset *dataset,
+                               const struct buffer *names)
+{
+    const struct object_stats *objects = &total->objects;
+    const struct field *field = group_class_field(total);
+    const bool has_classes = !field || field->role >= ROLE_MASK;
+    json_t *object =
+        has_classes
+            ? labels_to_json(total,
+                             field && field->role == ROLE_BOX_LABELS ? field : &(struct field){0},
+                             dataset, names)
+            : json_object();
+    json_put(&object, "count", json_from_count(objects->count));
+    json_put(&object, "per_image", counts_to_json(&objects->per_image, 0));
+    json_put(&object, "by_size", json_from_counts(objects->by_size, BOX_SIZE_BINS));
+    return object;
+}
+
 static json_t *split_to_json(const struct array_stats *stats, const struct dataset *dataset,
                              const char *split, const struct buffer *names)
 {
@@ -79,13 +97,21 @@ static json_t *split_to_json(const struct array_stats *stats, const struct datas
     json_t *tensors = stats_total(stats, split, &total) ? json_object() : NULL;
     for (size_t i = 0; i < group_field_count(&total); i++) {
         const struct field_stats *field = group_field(&total, i);
-        if (field->records > 0)
+        if (field->records > 0 && !field->field.describes_objects &&
+            field->field.role != ROLE_LABELS)
             json_put(&tensors, field->field.title, field_to_json(field));
     }
     json_t *object =
         json_pack("{so so}", "records", json_from_count(total.records), "tensors", tensors);
     const struct field_stats *label = group_find_role(&total, ROLE_LABEL);
     const struct field_stats *mask = group_find_role(&total, ROLE_MASK);
+    const struct field_stats *lists = group_find_role(&total, ROLE_LABELS);
+    if (lists && !label)
+        json_put(&object, "labels", labels_to_json(&total, &lists->field, dataset, names));
+    if (total.objects.traits)
+        json_put(&object, "objects", objects_to_json(&total, dataset, names));
+    if (total.images.count > 0)
+        json_put(&object, "images", image_stats_to_json(&total.images));
     if (label)
         json_put(&object, "label", labels_to_json(&total, &label->field, dataset, names));
     if (mask)

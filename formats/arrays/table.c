@@ -44,6 +44,7 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     table->is_extra_array = false;
     table->members = NULL;
     table->lines = NULL;
+    table->objects = NULL;
     table->faults = NULL;
     if (table->all_faults)
         table->fault_memory.size = 0;

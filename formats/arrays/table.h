@@ -4,8 +4,10 @@
 #define FORMATS_ARRAYS_TABLE_H
 
 #include "formats/arrays/classes.h"
+#include "formats/arrays/objects.h"
 #include "formats/arrays/pools.h"
 #include "formats/arrays/schema/faults.h"
+#include "formats/codecs/image.h"
 #include "formats/common/splits.h"
 #include "formats/reader.h"
 
@@ -48,6 +50,9 @@ struct table {
     /* Unless NULL, these give each record's file or archive member, and its line of text. */
     const char **members;
     uint64_t *lines;
+    /* If the schema has boxes, each record has a list. A reader may fill it in, and otherwise the
+     * check makes it from the fields. */
+    struct object_list *objects;
     void *priv;         /* Only the reader uses this. */
     struct arena arena; /* Holds everything that lasts as long as the batch. */
     struct pool pool;   /* A reader that infers the schema adds the batch's evidence here. */
@@ -118,6 +123,18 @@ bool table_load_image(struct table *table, size_t index, const struct place *pla
 /* Like table_load_image, but always reads the whole file. */
 bool table_load_file(struct table *table, size_t index, const struct place *place, const char *name,
                      struct cell *cell, struct error *err);
+
+static inline enum image_need mask_need(const struct dataset *dataset)
+{
+    return dataset->options->mask_map.has_colours ? NEED_COLOURS : NEED_INDICES;
+}
+
+/* True for a field whose values the check replaces, so that it is converted record by record. */
+static inline bool field_is_mapped(const struct field *field, const struct dataset *dataset)
+{
+    return field->role == ROLE_LABELS ||
+           (field->role == ROLE_MASK && mask_map_is_given(&dataset->options->mask_map));
+}
 
 /* One record's numbers in one field. */
 struct value {

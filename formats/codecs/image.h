@@ -21,6 +21,7 @@ enum image_need {
     NEED_VERDICT, /* All findings. A JPEG gives a thumbnail and no pixels. */
     NEED_PIXELS,  /* Grey, RGB or a TIFF's bands. Alpha is dropped and palettes are applied. */
     NEED_INDICES, /* For masks: one channel, in which palette indices are kept. */
+    NEED_COLOURS, /* For masks: like NEED_PIXELS, but a lossy file is refused. */
 };
 
 struct image_finding {
@@ -38,6 +39,7 @@ struct image {
      * CMYK nor lossless has one, for NEED_VERDICT. It is valid until the decoder's next use. */
     struct picture thumbnail;
     bool was_walked;  /* The JPEG's scans were verified without libjpeg. */
+    bool is_rgb;      /* The file stores three colours, and no grey or palette. */
     int orientation;  /* The EXIF orientation, from 1 to 8. */
     bool is_constant; /* All pixels are equal. Not set for NEED_HEADER. */
     struct image_finding findings[MAX_IMAGE_FINDINGS]; /* At most one for each rule. */

@@ -44,7 +44,8 @@ bool begin_picture(struct decoding *decoding, uint64_t width, uint64_t height)
                              "the image would decode to %s bytes, and the limit is 1 GiB",
                              grouped(picture_size(picture)).text);
     decoding->image->is_sized = true;
-    if (is_mask && layout->is_lossy)
+    decoding->image->is_rgb = layout->model != MODEL_GREY && layout->model != MODEL_PALETTE;
+    if ((is_mask || decoding->need == NEED_COLOURS) && layout->is_lossy)
         return stop_decoding(decoding, RULE_MASK_FORMAT,
                              "the mask is a lossy %s, which does not keep exact values",
                              decoding->image->kind);

@@ -36,6 +36,7 @@ struct dataset {
     struct memory_budget *picture_budget;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
+    const struct format *target; /* What --to names, or NULL. */
     bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
     bool may_resume;  /* The engine may skip the `fetch` of a batch that an earlier run wrote. */
     bool is_cleaned;  /* The command is `clean`, so no batch grows much when it is written. */
@@ -50,8 +51,12 @@ struct dataset {
     struct buffer class_names; /* Strings, ordered by class number. It may be empty. */
     json_t *class_numbers;
     bool classes_are_named_by_option;
-    bool classes_are_named_by_labels;    /* A pass has found the names. */
-    uint64_t first_outlier;              /* Labels from this one up are outliers; 0 if none are. */
+    bool classes_are_named_by_labels; /* A pass has found the names. */
+    uint64_t first_outlier;           /* Labels from this one up are outliers; 0 if none are. */
+    unsigned object_traits;           /* What the prescan has found of enum object_trait. */
+    uint64_t most_keypoints;          /* The most keypoints that it has found in one object. */
+    uint64_t box_classes; /* One more than the highest class that it has found in an object. */
+    struct mask_norms *mask_norms; /* What nearly all masks are like, if some others are not. */
     struct output_schema *output_schema; /* The prescan sets this when shards are written. */
 
     /* Where a reader's guess at a schema was wrong, these hold the evidence of all records. See
@@ -67,6 +72,12 @@ struct dataset {
 static inline bool in_prescan(const struct dataset *dataset)
 {
     return !(dataset->needs & NEED_VALUES);
+}
+
+/* True if `convert` writes files, and not shards. */
+static inline bool converts_formats(const struct dataset *dataset)
+{
+    return dataset->purpose == PURPOSE_COPY && !dataset->is_cleaned;
 }
 
 static inline bool needs_hashes(const struct dataset *dataset)

@@ -59,6 +59,28 @@ struct entry *catalog_find(const struct catalog *catalog, const char *name)
                    compare_with_name);
 }
 
+size_t catalog_position(const struct catalog *catalog, const char *name)
+{
+    size_t low = 0, high = catalog_count(catalog);
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (compare_names(catalog_at(catalog, middle)->name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool catalog_has_folder(const struct catalog *catalog, const char *name)
+{
+    const size_t size = strlen(name), index = catalog_position(catalog, name);
+    const struct entry *entry = index < catalog_count(catalog) ? catalog_at(catalog, index) : NULL;
+    return size == 0 ||
+           (entry && strncmp(entry->name, name, size) == 0 &&
+            (entry->name[size] == '/' || (!entry->name[size] && entry->kind == ENTRY_FOLDER)));
+}
+
 const struct entry *catalog_find_folder(const struct catalog *catalog, uint64_t device,
                                         uint64_t inode)
 {

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/span.h"
 #include "base/stamp.h"
 #include "formats/io/damage.h"
 #include "formats/io/place.h"
@@ -22,6 +23,12 @@ struct listed_files {
     size_t count;
 };
 
+/* A part of a file that `clean` writes in place of the file's own bytes. */
+struct file_part {
+    struct span text;
+    const struct entry *record; /* If it is set, the part is written only if that file was kept. */
+};
+
 struct entry {
     const char *name;            /* Relative to the root. */
     struct place place;          /* Its size is set for a file on disk too. */
@@ -38,6 +45,7 @@ struct entry {
     } kind;
     bool is_unwanted;       /* --include or --exclude leaves it out. */
     bool is_taken;          /* It belongs to an input that consists of many files. */
+    bool is_shared;         /* More than one record has it. */
     bool is_claimed;        /* It is a mask that has been paired with an image. */
     bool is_listed;         /* A table lists it. */
     bool is_sidecar;        /* It has the name of a record's file, and is copied with that. */
@@ -45,6 +53,7 @@ struct entry {
     bool may_be_one_record; /* It is read as many records, which is a guess. */
     const struct file_type *left_as;   /* What it is, if nothing reads it; otherwise NULL. */
     const struct listed_files *listed; /* Set for a table that lists other entries. */
+    const struct file_part *parts;     /* Or NULL. They end with one that has no text. */
     struct entry *next_sidecar;        /* Starts or continues the list of a record's sidecars. */
 };
 
@@ -67,6 +76,10 @@ struct entry *catalog_add(struct catalog *catalog, const struct entry *entry);
 void catalog_sort(struct catalog *catalog);
 /* The catalog must be sorted. Returns NULL if no entry has that name. */
 struct entry *catalog_find(const struct catalog *catalog, const char *name);
+/* Returns the index of the first entry that is not sorted before that name. */
+size_t catalog_position(const struct catalog *catalog, const char *name);
+/* True for "" too, and for a folder of an archive that has no entry of its own. */
+bool catalog_has_folder(const struct catalog *catalog, const char *name);
 /* Returns the entry of a folder on disk, or NULL. */
 const struct entry *catalog_find_folder(const struct catalog *catalog, uint64_t device,
                                         uint64_t inode);

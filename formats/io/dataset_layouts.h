@@ -9,11 +9,10 @@ enum dataset_layout {
     LAYOUT_CLASS_FOLDERS,
     LAYOUT_MASKS,
     LAYOUT_TABLE,
-    /* These are only recognised, so --dataset-layout does not take them. */
     LAYOUT_YOLO,
     LAYOUT_VOC,
     LAYOUT_COCO,
-    LAYOUT_MEMORY,
+    LAYOUT_MEMORY, /* --dataset-layout does not take it. */
     DATASET_LAYOUTS,
 };
 

@@ -29,6 +29,7 @@ struct bundle {
     const char *folder; /* Relative to the catalog's root. */
     const char *split;  /* May be NULL. */
     uint64_t size;
+    const struct format *format; /* NULL for the format that has gathered it. */
 };
 
 struct gathering {
@@ -38,8 +39,18 @@ struct gathering {
     const char *name;      /* The name of the catalog's folder. */
     /* True for a file that is named like another format's data. */
     bool (*is_other_data)(const char *name);
-    bool skips_tables; /* --format asks for the images themselves. */
-    bool skips_images; /* --format asks for another format. */
+    bool skips_tables;           /* --format asks for the images themselves. */
+    bool skips_images;           /* --format asks for another format. */
+    const struct format *forced; /* What --format asks for, or NULL. */
+    bool is_one_file; /* The catalog has only the file that was given, and nothing around it. */
+
+    /* Lists a further folder on disk. Returns NULL, with the cause in `err`, if the job must stop.
+     */
+    struct catalog *(*list_folder)(struct gathering *gathering, const char *path);
+    void *context;
+    struct spool *spool;                   /* It lasts as long as the catalog. */
+    struct buffer *notices;                /* Receives findings about the whole dataset. */
+    struct annotated_set **annotated_sets; /* Points to the first of the job's list. */
 
     unsigned layouts; /* Receives a bit for each dataset_layout that is found. */
     struct error *err;

@@ -33,6 +33,14 @@ struct framing {
     enum simd_level simd; /* Every level gives the same pixels. */
 };
 
+/* The central `height` by `width` pixels of a picture fill so many rows and columns of a frame. */
+struct placement {
+    double height, width;
+    size_t top, left, rows, columns;
+};
+
+struct placement framing_place(const struct framing *framing, size_t height, size_t width);
+
 /* The next three functions write their result to `out`, and make `picture` refer to it. `out` must
  * not hold the source. They accept any dtype, and return false if memory runs out. */
 

@@ -28,6 +28,25 @@ static void fill(const struct picture *frame, double value, uint8_t *to)
         memcpy(to + done, to, min_u64(done, size - done));
 }
 
+struct placement framing_place(const struct framing *framing, size_t height, size_t width)
+{
+    struct placement place = {(double)height, (double)width, .rows = framing->height,
+                              .columns = framing->width};
+    const double shape = place.width / place.height;
+    const double frame_shape = (double)framing->width / (double)framing->height;
+    if (framing->fit == FIT_CROP && shape > frame_shape)
+        place.width = frame_shape * place.height;
+    else if (framing->fit == FIT_CROP && shape < frame_shape)
+        place.height = place.width / frame_shape;
+    else if (framing->fit == FIT_PAD && shape > frame_shape)
+        place.rows = rounded_size(place.height / place.width * (double)place.columns, place.rows);
+    else if (framing->fit == FIT_PAD && shape < frame_shape)
+        place.columns = rounded_size(shape * (double)place.rows, place.columns);
+    place.top = (size_t)rint((double)(framing->height - place.rows) / 2);
+    place.left = (size_t)rint((double)(framing->width - place.columns) / 2);
+    return place;
+}
+
 bool picture_resize(struct picture *picture, const struct framing *framing, struct buffer *scratch,
                     struct buffer *out)
 {
@@ -40,29 +59,16 @@ bool picture_resize(struct picture *picture, const struct framing *framing, stru
     if (!to)
         return false;
     frame.bytes = to;
-    double height = (double)picture->height, width = (double)picture->width;
-    const double shape = width / height, frame_shape = (double)frame.width / (double)frame.height;
-    size_t rows = frame.height, columns = frame.width;
-    if (framing->fit == FIT_CROP && shape > frame_shape)
-        width = frame_shape * height;
-    else if (framing->fit == FIT_CROP && shape < frame_shape)
-        height = width / frame_shape;
-    else if (framing->fit == FIT_PAD && shape > frame_shape)
-        rows = rounded_size(height / width * (double)columns, rows);
-    else if (framing->fit == FIT_PAD && shape < frame_shape)
-        columns = rounded_size(shape * (double)rows, columns);
-
+    const struct placement place = framing_place(framing, picture->height, picture->width);
     const bool is_empty = picture_size(picture) == 0;
-    if (out->size > 0 && (is_empty || rows < frame.height || columns < frame.width))
+    if (out->size > 0 && (is_empty || place.rows < frame.height || place.columns < frame.width))
         fill(&frame, framing->fill, to);
     const size_t pixel_size = frame.channels * dtype_size(frame.dtype);
-    const size_t top = (size_t)rint((double)(frame.height - rows) / 2);
-    const size_t left = (size_t)rint((double)(frame.width - columns) / 2);
     const struct resampling job = {
         .from = picture,
-        .down = axis_of(picture->height, height, rows),
-        .across = axis_of(picture->width, width, columns),
-        .to = to + (top * frame.width + left) * pixel_size,
+        .down = axis_of(picture->height, place.height, place.rows),
+        .across = axis_of(picture->width, place.width, place.columns),
+        .to = to + (place.top * frame.width + place.left) * pixel_size,
         .to_stride = frame.width * pixel_size,
         .simd = framing->simd,
     };

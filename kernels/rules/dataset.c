@@ -11,6 +11,15 @@ const struct rule_info dataset_rules[RULE_COUNT] = {
                      "openings.",
             .cure = "`shardvet clean --dedupe` keeps only the first.",
         },
+    [RULE_NEAR_DUPLICATE] =
+        {
+            .name = "near-duplicate",
+            .severity = SEVERITY_WARNING,
+            .summary = "An image looks like an earlier one. This is checked only with --near.",
+            .harm = "The image has more weight in training than the others.",
+            .cause = "One photo that was scraped in two sizes, or frames of one video.",
+            .cure = "`shardvet clean --dedupe --near` keeps only the first.",
+        },
     [RULE_LEAK] =
         {
             .name = "leak",

@@ -197,7 +197,37 @@ const struct rule_info image_rules[RULE_COUNT] = {
             .summary = "A mask does not hold class indices: it is a JPEG, or in colour.",
             .harm = "Blurred edges and colours turn into wrong classes.",
             .cause = "The mask was saved for viewing, not for training.",
-            .cure = "Save masks as palette or grey PNG.",
+            .cure = "Save masks as palette or grey PNG, or list their colours with --mask-map.",
+        },
+    [RULE_MASK_VALUES] =
+        {
+            .name = "mask-values",
+            .severity = SEVERITY_ERROR,
+            .summary = "A mask has a stray value, blurred edges, or other channels than the rest.",
+            .harm = "A value beyond the network's classes is a device-side assert, and the others "
+                    "train wrong classes.",
+            .cause = "Resizing with interpolation, a soft brush, or masks from two tools.",
+            .cure = "Resize masks by the nearest pixel. --mask-map turns values into classes.",
+        },
+    [RULE_IMAGE_BLANK] =
+        {
+            .name = "image-blank",
+            .severity = SEVERITY_WARNING,
+            .summary = "An image is nearly black, white or of one colour.",
+            .harm = "It shows nothing that its label could be learned from.",
+            .cause = "A lens cap, a failed download, or a video's first frame.",
+            .cure = "`shardvet clean --deny image-blank` drops such images.",
+        },
+    [RULE_IMAGE_UNUSUAL] =
+        {
+            .name = "image-unusual",
+            .severity = SEVERITY_WARNING,
+            .summary = "A few images are far smaller or more oblong than most, or are grey among "
+                       "colour. The five most extreme of each kind are named.",
+            .harm = "They are often icons or banners. A grey one breaks a loader that does not "
+                    "convert to RGB.",
+            .cause = "Scraping.",
+            .cure = "Look at them, and leave them out with --exclude.",
         },
     [RULE_MASK_IGNORED] =
         {

@@ -18,6 +18,7 @@ extern const struct rule_info lc0_rules[RULE_COUNT];
 extern const struct rule_info go_rules[RULE_COUNT];
 extern const struct rule_info array_rules[RULE_COUNT];
 extern const struct rule_info image_rules[RULE_COUNT];
+extern const struct rule_info object_rules[RULE_COUNT];
 extern const struct rule_info csv_rules[RULE_COUNT];
 
 #endif

@@ -286,13 +286,15 @@ static void compare_classes(const struct comparison *comparison, struct json_pai
     if (!group.now || !group.before)
         return;
     if (!json_is_array(counts.now) || !json_is_array(counts.before)) {
-        not_compared(comparison, MEASURE_LABELS, "the %ss, of which %s has too many to count", key,
-                     run_name(!json_is_array(counts.now)));
+        not_compared(comparison, MEASURE_LABELS, "the %s%s, of which %s has too many to count", key,
+                     key[strlen(key) - 1] == 's' ? "" : "s", run_name(!json_is_array(counts.now)));
         return;
     }
     struct distribution classes = {.measure = MEASURE_LABELS,
                                    .kind = is_mask ? "mask value" : "class",
-                                   .unit = is_mask ? "pixels" : "records",
+                                   .unit = is_mask                     ? "pixels"
+                                           : strcmp(key, "label") == 0 ? "records"
+                                                                       : key,
                                    .sizes = sizes,
                                    .rare_sizes = sizes};
     if (!is_mask && json_array_size(names.now) >= max_u64(json_array_size(counts.now), 1) &&
@@ -307,12 +309,34 @@ static void compare_classes(const struct comparison *comparison, struct json_pai
     compare_shares(comparison, &classes);
 }
 
+static void compare_objects(const struct comparison *comparison, struct json_pair stats)
+{
+    const struct json_pair objects = pair_get(stats, "objects");
+    const struct number_pair sizes = numbers_at(stats, "records");
+    if (!objects.before || !both_have(comparison, objects.now, true, "the boxes"))
+        return;
+    struct distribution per_image = {MEASURE_LABELS, "the count of objects", "images",
+                                     .sizes = sizes, .rare_sizes = sizes};
+    distribution_add_counts(&per_image, pair_get(objects, "per_image"));
+    compare_shares(comparison, &per_image);
+    if (differing_conversion(comparison).of_shapes)
+        return;
+    struct distribution by_size = {MEASURE_LABELS, "size bin", "objects", .sizes = sizes,
+                                   .rare_sizes = sizes};
+    distribution_add_counts(&by_size, pair_get(objects, "by_size"));
+    compare_shares(comparison, &by_size);
+}
+
 static void compare_group(const struct comparison *comparison, struct json_pair stats,
                           struct json_pair names)
 {
     compare_tensors(comparison, stats);
     compare_classes(comparison, stats, names, "label");
     compare_classes(comparison, stats, names, "mask");
+    compare_classes(comparison, stats, names, "labels");
+    if (json_object_get(json_object_get(stats.before, "objects"), "counts"))
+        compare_classes(comparison, stats, names, "objects");
+    compare_objects(comparison, stats);
 }
 
 void compare_arrays(const struct comparison *comparison, struct json_pair stats)

@@ -20,6 +20,7 @@ enum {
     HAS_SHARD_OUTPUT = 1 << 10,
     HAS_RESIZE = 1 << 11,
     HAS_TEXT = 1 << 12,
+    HAS_MASKS = 1 << 13,
 };
 
 #define NO_CLASSES                                                                                 \
@@ -42,10 +43,12 @@ static const struct {
     {"id", HAS_ID, "no input has such a field; a folder of images has `path`"},
     {"columns", HAS_TABLE, "it applies to a CSV table, and there is none"},
     {"encoding", HAS_TEXT, "it applies to a CSV table or to --class-names, and there is neither"},
-    {"root", HAS_LISTED_IMAGES, "it applies to a table that lists images, and there is none"},
+    {"root", HAS_LISTED_IMAGES,
+     "it applies to a table or a COCO file that lists images, and there is none"},
     {"masks", HAS_MASK_FILES, NO_MASKS},
     {"image-suffix", HAS_MASK_FILES, "it applies together with --masks"},
     {"mask-suffix", HAS_MASK_FILES, "it applies together with --masks"},
+    {"mask-map", HAS_MASKS, "the data has no masks"},
     {"resize", HAS_PICTURES, "the data has no pictures"},
     {"layout", HAS_PICTURES, "the data has no pictures"},
     {"fit", HAS_RESIZE, "it applies together with --resize"},
@@ -58,17 +61,20 @@ static unsigned traits_of_group(const struct group_stats *group)
     const char *format = group->format ? group->format->format_group : "";
     const bool is_table = strcmp(format, "csv") == 0;
     unsigned traits = HAS_ARRAYS | (is_table ? HAS_TABLE | HAS_TEXT : 0) |
-                      (strcmp(format, "images") != 0 ? HAS_NAMED_FIELDS : 0);
+                      (strcmp(format, "images") != 0 ? HAS_NAMED_FIELDS : 0) |
+                      (group->objects.traits ? HAS_CLASSES | HAS_LISTED_IMAGES : 0);
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
-        traits |= (field->role == ROLE_LABEL || field->role == ROLE_MASK ? HAS_CLASSES : 0) |
-                  (field_is_ground_truth(field) ? HAS_GROUND_TRUTH : 0) |
-                  (field->role == ROLE_ID ? HAS_ID : 0) |
-                  (field->form == FORM_IMAGE || field->form == FORM_LIST ||
-                           shape_geometry(&field->shape).is_picture
-                       ? HAS_PICTURES
-                       : 0) |
-                  (is_table && field->form == FORM_IMAGE ? HAS_LISTED_IMAGES : 0);
+        traits |=
+            (field_holds_classes(field) ? HAS_CLASSES : 0) |
+            (field->role == ROLE_MASK ? HAS_MASKS : 0) |
+            (field_is_ground_truth(field) || field_holds_classes(field) ? HAS_GROUND_TRUTH : 0) |
+            (field->role == ROLE_ID ? HAS_ID : 0) |
+            (field->form == FORM_IMAGE || field->form == FORM_LIST ||
+                     shape_geometry(&field->shape).is_picture
+                 ? HAS_PICTURES
+                 : 0) |
+            (is_table && field->form == FORM_IMAGE ? HAS_LISTED_IMAGES : 0);
     }
     /* The options of a training set are often given for its test set too, which has no labels. */
     return traits | (split_may_lack_labels(group->split.text) ? HAS_CLASSES | HAS_GROUND_TRUTH : 0);

@@ -8,10 +8,29 @@
 #include "src/report/files.h"
 
 /* Everything that can be refused is refused here, before any record is read. */
+static bool converts_objects(const struct run *run)
+{
+    const struct format *to = run->job.options->to;
+    return to && to->traits.has_objects;
+}
+
+/* Annotated sets must know what becomes of them when they are found. plan_output() has the last
+ * word, once all inputs are known. */
+static void expect_purpose(struct run *run)
+{
+    struct job *job = &run->job;
+    job->dataset.is_cleaned = job->command == COMMAND_CLEAN;
+    job->dataset.target = job->options->to;
+    if (job->command & WRITING_COMMANDS)
+        job->dataset.purpose =
+            job->dataset.is_cleaned || converts_objects(run) ? PURPOSE_COPY : PURPOSE_SHARDS;
+}
+
 static bool open_run(struct run *run, struct error *err)
 {
     struct job *job = &run->job;
     job->dataset.listed_stamp = &run->listed_stamp;
+    expect_purpose(run);
     if (!gate_prepare(job, err) || !discover_inputs(job, &run->inputs, err) ||
         !report_files_open(run, &run->inputs, err) || !device_prepare(&run->device, job, err) ||
         !outputs_open(&run->outputs, job, &run->inputs, err))
@@ -32,7 +51,6 @@ static bool plan_output(struct run *run, struct error *err)
     struct job *job = &run->job;
     const bool writes_shards = run->outputs.destination.plan.kind == TO_SHARDS;
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
-    job->dataset.is_cleaned = job->command == COMMAND_CLEAN;
     job->dataset.keeps_order = !output_is_split_up(&job->options->whole);
     job->dataset.may_resume = job->options->whole.resumes;
     return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
@@ -53,9 +71,9 @@ static bool prescan_pass(struct run *run, struct error *err)
         job_is_part(&run->job) || options->whole.resumes || options->skips_existing ||
         is_stream(&run->outputs.findings) || is_stream(&run->outputs.rejects) ||
         !inputs_can_be_reread(&run->inputs);
-    run->job.dataset.trusts_labels = run->job.dataset.purpose == PURPOSE_COPY &&
-                                     !run->job.dataset.settles_in_prescan &&
-                                     !run->job.reads_twice && run->corrections == 0;
+    run->job.dataset.trusts_labels =
+        run->job.dataset.purpose == PURPOSE_COPY && !converts_objects(run) &&
+        !run->job.dataset.settles_in_prescan && !run->job.reads_twice && run->corrections == 0;
     return prescan_inputs(run, NULL, err);
 }
 

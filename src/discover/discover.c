@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "formats/arrays/npy/memory.h"
 #include "formats/detect.h"
+#include "formats/io/name_words.h"
 #include "formats/registry.h"
 
 #include "formats/common/file_names.h"
@@ -41,6 +42,7 @@ struct container {
     const char *member; /* The prefix of its entries' names in findings. */
     const char *mirror; /* The prefix of its entries' names in a mirror. */
     int depth;          /* How many archives enclose its entries. */
+    bool is_one_file;   /* It is the folder around an annotation file that was given by itself. */
     struct neighbours neighbours;
 };
 
@@ -225,12 +227,26 @@ static bool add_bundle(struct discovery *discovery, const struct container *cont
     struct input input = input_of(
         container, &(struct entry){.name = bundle->folder,
                                    .place = {.path = catalog->path, .size = bundle->size}});
+    if (container->is_one_file) {
+        free(input.path);
+        input.path = strdup(discovery->argument);
+    }
+    if (container->is_one_file && strcmp(bundle->folder, catalog_at(catalog, 0)->name) == 0) {
+        free(input.member);
+        input.member = NULL;
+    }
     input.bundle_root = catalog->mirror;
     input.place = (struct place){0};
     input.bundle = bundle;
-    input.format = format;
+    input.format = bundle->format ? bundle->format : format;
     input.expects_data = input.seems_data = true;
     return add_input(discovery, &input, NULL);
+}
+
+static struct catalog *list_further_folder(struct gathering *gathering, const char *path)
+{
+    struct discovery *discovery = gathering->context;
+    return list_folder_entries(discovery->list, discovery->job, path, gathering->err);
 }
 
 /* Lets each format whose records are files describe the layout, and adds its inputs. */
@@ -248,6 +264,13 @@ static bool gather_bundles(struct discovery *discovery, const struct container *
                                       .is_other_data = is_named_as_records,
                                       .skips_tables = forced == *format,
                                       .skips_images = forced && forced != *format,
+                                      .forced = forced,
+                                      .is_one_file = container->is_one_file,
+                                      .list_folder = list_further_folder,
+                                      .context = discovery,
+                                      .spool = &discovery->list->spool,
+                                      .notices = &discovery->list->notices,
+                                      .annotated_sets = &discovery->list->annotated_sets,
                                       .err = &discovery->err,
                                       .class_names = &discovery->class_names};
         going = (*format)->layout.gather(&gathering);
@@ -269,6 +292,8 @@ static bool discover_catalog(struct discovery *discovery, struct container *cont
     catalog->mirror = arena_copy(&catalog->texts, root, strlen(root));
     if (!(catalog->mirror || fail_memory(&discovery->err)) || !gather_bundles(discovery, container))
         return false;
+    if (container->is_one_file)
+        return true;
     if (catalog->has_samples)
         container->mirror = catalog->mirror;
     else if (!*container->mirror)
@@ -312,6 +337,30 @@ static bool discover_folder(struct discovery *discovery, const char *path)
     return going;
 }
 
+/* An annotation file leads to its images. Sets `is_found` if the file is one. */
+static bool discover_annotations(struct discovery *discovery, const char *path,
+                                 const struct stat *status, bool *is_found)
+{
+    const char *extension = (const char *)path_without_extension(path).end;
+    *is_found = false;
+    if (!is_one_of_any_case(extension, WORDS(".json", ".yaml", ".yml", ".xml", ".data")))
+        return true;
+    struct catalog *catalog =
+        list_one_file(discovery->list, discovery->job, path, status, &discovery->err);
+    char *name = catalog ? name_of_argument(catalog->path) : NULL;
+    struct container container = {
+        .catalog = catalog, .name = name, .member = "", .mirror = "", .is_one_file = true};
+    const bool going = catalog && (name || fail_memory(&discovery->err)) &&
+                       discover_catalog(discovery, &container);
+    free(name);
+    if (!going)
+        return false;
+    const struct file_type *type = catalog_at(catalog, 0)->left_as;
+    *is_found = catalog->has_samples;
+    return *is_found || !type || !type->meaning ||
+           fail(&discovery->err, "%s: this is %s", path, type->meaning);
+}
+
 static bool discover_argument(struct discovery *discovery, const char *path)
 {
     struct stat status;
@@ -339,6 +388,11 @@ static bool discover_argument(struct discovery *discovery, const char *path)
         return false;
     if (is_repeat || is_folder)
         return is_repeat || discover_folder(discovery, path);
+    bool is_annotation = false;
+    if (is_file && !discover_annotations(discovery, path, &status, &is_annotation))
+        return false;
+    if (is_annotation)
+        return true;
 
     struct input input = {
         .path = strdup(path),
@@ -406,6 +460,7 @@ static bool discover_all(struct discovery *discovery)
     struct job *job = discovery->job;
     const struct array_options *options = &job->options->arrays;
     struct stat status;
+    discovery->list->spool.folder = job->options->temp_dir;
     if (options->class_names && !read_class_file(discovery, options->class_names))
         return false;
     /* A mask folder that is not on disk may be inside an archive. */

@@ -17,6 +17,9 @@ bool pair_inputs(struct input_list *list, const struct job *job, struct error *e
 /* These add a catalog to the list and return it. They return NULL if the job must stop. */
 struct catalog *list_folder_entries(struct input_list *list, const struct job *job,
                                     const char *path, struct error *err);
+/* The catalog has only that file. Its root is the file's folder, or the one above `annotations`. */
+struct catalog *list_one_file(struct input_list *list, const struct job *job, const char *path,
+                              const struct stat *status, struct error *err);
 /* Sets `damage` if the archive itself is damaged, apart from any one member. */
 struct catalog *list_archive_entries(struct input_list *list, const struct job *job,
                                      const struct input *archive, struct stream *stream,

@@ -85,6 +85,7 @@ static inline bool job_is_part(const struct job *job)
 struct input_list {
     struct buffer items;
     uint64_t left_out;                      /* Counts the files in folders that are not items. */
+    struct annotated_set *annotated_sets;   /* The first of a list, or NULL. */
     struct buffer catalogs;                 /* Pointers to struct catalog. */
     struct spool spool;                     /* Holds unpacked archives. */
     struct nested_archives nested_archives; /* Counts within the latest top-level archive. */

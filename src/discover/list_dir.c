@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/io/archives/archive.h"
+#include "formats/io/name_words.h"
 #include "formats/io/walk.h"
 #include "formats/shards/manifest.h"
 #include "src/discover/own_files.h"
@@ -215,6 +216,35 @@ struct catalog *list_folder_entries(struct input_list *list, const struct job *j
     return listed ? lister.catalog : NULL;
 }
 
+struct catalog *list_one_file(struct input_list *list, const struct job *job, const char *path,
+                              const struct stat *status, struct error *err)
+{
+    char *whole = path_resolve_folders(path);
+    const char *name = whole ? path_last_part(whole) : "";
+    const char *folder = name > whole + 1 ? memrchr(whole, '/', (size_t)(name - 1 - whole)) : NULL;
+    const bool goes_up =
+        folder &&
+        word_is_one_of(span_of(folder, (size_t)(name - folder)), WORDS("/annotations/")) &&
+        (text_ends_with(name, ".json") || text_ends_with(name, ".xml"));
+    name = goes_up ? folder + 1 : name;
+    /* The paths stay as the user wrote them, if they can. */
+    const bool is_written_out =
+        text_ends_with(path, name) &&
+        (strlen(path) == strlen(name) || path[strlen(path) - strlen(name) - 1] == '/');
+    const char *full = is_written_out ? path : whole;
+    const int size = whole ? (int)(strlen(full) - strlen(name)) : 0;
+    char *root = size ? text_printf("%.*s", size - (size > 1), full) : strdup(".");
+    struct dir_lister lister = {
+        .job = job, .catalog = whole && root ? new_catalog(list, root, err) : NULL, .err = err};
+    const bool is_listed =
+        (lister.catalog || fail_memory(err)) &&
+        add_walked(&lister, &(struct walk_entry){.path = full, .relative = name, .status = *status},
+                   (struct entry){0});
+    free(root);
+    free(whole);
+    return is_listed ? lister.catalog : NULL;
+}
+
 static bool visit_member(void *context, const struct member *member, struct error *err)
 {
     const struct dir_lister *lister = context;
@@ -276,7 +306,6 @@ struct catalog *list_archive_entries(struct input_list *list, const struct job *
                                       .context = &lister,
                                       .cancelled = &job->stopped};
     struct damage listing = {0};
-    list->spool.folder = job->options->temp_dir;
     if (!catalog || !spool_stream(&list->spool, stream, &request.archive, damage, err))
         return NULL;
     if (!lister.nested_archives)

@@ -32,16 +32,23 @@ static bool set_dataset_layout(struct sv_options *options, const char *value, st
     for (const char *at = value;; at++) {
         const struct span name = span_of(at, strcspn(at, ","));
         enum dataset_layout layout = 0;
-        while (layout < LAYOUT_YOLO && !span_is(name, layout_texts[layout].name))
+        while (layout < LAYOUT_MEMORY && !span_is(name, layout_texts[layout].name))
             layout++;
-        if (layout == LAYOUT_YOLO)
-            return fail(err, "it must be class-folders, masks, table, images, array-files or "
-                             "data-files");
+        if (layout == LAYOUT_MEMORY)
+            return fail(
+                err,
+                "it must be coco, yolo, voc, class-folders, masks, table, images, array-files or "
+                "data-files");
         options->arrays.dataset_layouts |= LAYOUT_BIT(layout);
         at += span_size(name);
         if (!*at)
             return true;
     }
+}
+
+static bool set_mask_map(struct sv_options *options, const char *value, struct error *err)
+{
+    return mask_map_add(&options->arrays.mask_map, value, err);
 }
 
 static bool set_columns(struct sv_options *options, const char *value, struct error *err)
@@ -122,6 +129,7 @@ static bool set_fit(struct sv_options *options, const char *value, struct error 
     if (fit == NO_WORD)
         return fail(err, "it must be crop, pad or stretch");
     options->arrays.resize.fit = (enum fit)fit;
+    options->arrays.has_fit = true;
     return true;
 }
 
@@ -142,13 +150,15 @@ const struct option_info array_option_table[] = {
      "tol=0.01 and nan=allow.",
      set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"dataset-layout", "NAME", READING_COMMANDS,
-     "How a folder is laid out: class-folders, masks, table, images, array-files or data-files.",
+     "How a folder is laid out: coco, yolo, voc, class-folders, masks, table, images, array-files "
+     "or data-files.",
      set_dataset_layout, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"data", "NAME|INDEX", READING_COMMANDS, "The column, array or field that the network reads.",
      set_data, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"label", "NAME|INDEX", READING_COMMANDS,
-     "The column, array or field that holds the labels, or `none`.", set_label, OPTION_OF_CONTENT,
-     OPTION_AFFECTS_READING},
+     "The column, array or field that holds the labels, or `none`. Columns such as a,b,c each have "
+     "0 or 1 for one class.",
+     set_label, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"labels-file", "FILE", READING_COMMANDS, "The labels of an IDX or .npy input.",
      set_labels_file, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"columns", "LIST", READING_COMMANDS, "A table's features, by name or index: a,b,c or 1-784.",
@@ -159,14 +169,18 @@ const struct option_info array_option_table[] = {
     {"encoding", "NAME", READING_COMMANDS,
      "The encoding of tables and --class-names, such as gbk or cp1252. Default: UTF-8.",
      set_encoding, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
-    {"root", "DIR", READING_COMMANDS, "Where a manifest's paths start. Default: its own folder.",
-     set_root, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
+    {"root", "DIR", READING_COMMANDS,
+     "Where the paths in a table or a COCO file start. Default: its own folder.", set_root,
+     OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"masks", "DIR", READING_COMMANDS, "A mask for each image, under the same name.", set_masks,
      OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"image-suffix", "TEXT", READING_COMMANDS, "How images' names end, such as _leftImg8bit.png.",
      set_image_suffix, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"mask-suffix", "TEXT", READING_COMMANDS, "How masks' names end, such as _gtFine_labelIds.png.",
      set_mask_suffix, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
+    {"mask-map", "MAP|FILE", READING_COMMANDS,
+     "The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file of colours.",
+     set_mask_map, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
     {"stats", NULL, DATASET_COMMANDS, "Decode JPEG fully, for pixel statistics.", set_stats,
      OPTION_OF_CONTENT, 0},
     {"dtype", "TYPE", COMMAND_CONVERT, "Store the data as this type, such as float16.", set_dtype,
@@ -175,11 +189,12 @@ const struct option_info array_option_table[] = {
      OPTION_OF_CONTENT, 0},
     {"layout", "nchw|nhwc", COMMAND_CONVERT, "Put pictures' channels first or last.", set_layout,
      OPTION_OF_CONTENT, 0},
-    {"resize", "HxW", COMMAND_CONVERT, "Resize pictures, and their masks with them.", set_resize,
-     OPTION_OF_CONTENT, 0},
+    {"resize", "HxW", COMMAND_CONVERT, "Resize pictures, and their masks and boxes with them.",
+     set_resize, OPTION_OF_CONTENT, 0},
     {"fit", "MODE", COMMAND_CONVERT,
-     "How --resize meets another aspect ratio: crop (default), pad or stretch.", set_fit,
-     OPTION_OF_CONTENT, 0},
+     "How --resize meets another aspect ratio: crop, pad or stretch. Default: pad for images with "
+     "boxes, and otherwise crop.",
+     set_fit, OPTION_OF_CONTENT, 0},
     {0},
 };
 
@@ -201,4 +216,5 @@ void array_options_free(struct array_options *options)
         free(texts[i]);
     strings_free(&options->columns);
     buffer_free(&options->expectations);
+    buffer_free(&options->mask_map.ranges);
 }

@@ -31,7 +31,7 @@ static struct catalog *catalog_of(const struct input_list *inputs, size_t index)
 /* A link could lead to any private file, which would then be copied without ever being checked. */
 static bool can_be_copied(const struct catalog *catalog, const struct entry *entry)
 {
-    if (catalog->is_archive || entry->damage)
+    if (catalog->is_archive || entry->damage || entry->parts)
         return !entry->damage;
     char *path = path_resolve(entry->place.path), *top = path_resolve(catalog->path);
     const bool is_inside = path && top && path_is_within(path, top);
@@ -85,8 +85,20 @@ static void remove_dropped_lines(struct carrier *carrier)
     bytes->size = kept;
 }
 
+static bool write_parts(struct carrier *carrier, const struct file_part *parts)
+{
+    struct sink *sink = &carrier->sink->base;
+    bool going = true;
+    for (const struct file_part *part = parts; going && part->text.at; part++)
+        going = (part->record && !part->record->is_kept) ||
+                sink->write(sink, part->text.at, span_size(part->text), carrier->err);
+    return going;
+}
+
 static bool copy_bytes(struct carrier *carrier, const struct entry *entry, struct stream *stream)
 {
+    if (entry->parts)
+        return write_parts(carrier, entry->parts);
     const bool is_list = entry->left_as && entry->left_as->use == USE_NAME_LIST;
     const uint64_t step = is_list ? MAX_NAME_LIST : COPY_STEP;
     struct sink *sink = &carrier->sink->base;
@@ -144,7 +156,6 @@ static bool carry_record(struct carrier *carrier, struct kept_file file)
     return going;
 }
 
-/* Also clears `is_kept`, for the next side of --split. */
 static void list_dropped(struct carrier *carrier, const struct catalog *catalog)
 {
     bool has_lists = false;
@@ -154,7 +165,7 @@ static void list_dropped(struct carrier *carrier, const struct catalog *catalog)
     }
     strings_free(&carrier->dropped);
     for (size_t i = 0; i < catalog_count(catalog); i++) {
-        struct entry *entry = catalog_at(catalog, i);
+        const struct entry *entry = catalog_at(catalog, i);
         const bool is_dropped =
             has_lists && entry->is_taken && !entry->is_kept && !entry->is_claimed;
         char *stem = is_dropped
@@ -166,7 +177,6 @@ static void list_dropped(struct carrier *carrier, const struct catalog *catalog)
             strings_add(&carrier->dropped, tail);
         }
         free(stem);
-        entry->is_kept = false;
     }
     strings_sort(&carrier->dropped);
 }
@@ -193,6 +203,9 @@ bool carry_files(struct file_sink *sink, const struct input_list *inputs, const 
         going = !job->stopped && carry_record(&carrier, BUFFER_ITEMS(kept, struct kept_file)[i]);
     for (size_t i = 0; going && i < BUFFER_COUNT(&inputs->catalogs, struct catalog *); i++)
         going = carry_documents(&carrier, catalog_of(inputs, i));
+    /* The next side of --split keeps other records. */
+    for (size_t i = 0; !kept->failed && i < BUFFER_COUNT(kept, struct kept_file); i++)
+        ((struct entry *)BUFFER_ITEMS(kept, struct kept_file)[i].entry)->is_kept = false;
     buffer_free(&carrier.bytes);
     strings_free(&carrier.dropped);
     return going;

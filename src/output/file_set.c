@@ -191,6 +191,25 @@ static bool take_item(void *context, struct item item, struct error *err)
     return true;
 }
 
+/* The description lies at the top of the output, also if the records are in subfolders. */
+static bool describe_folder(const struct file_set *set, struct file_sink *sink, struct error *err)
+{
+    const struct format *target = set->plan->format;
+    if (!target || !target->write->describe_folder)
+        return true;
+    struct buffer sides = {0};
+    for (size_t i = 0; i < set->job->options->whole.side_count; i++)
+        strings_add(&sides, set->sides[i].sink.subfolder);
+    const struct folder_summary summary = {&set->job->dataset, set->inputs->annotated_sets, &sides};
+    const char *subfolder = sink->subfolder;
+    sink->subfolder = "";
+    const bool is_written = (!sides.failed || fail_memory(err)) &&
+                            target->write->describe_folder(&sink->base, &summary, err);
+    sink->subfolder = subfolder;
+    strings_free(&sides);
+    return is_written;
+}
+
 bool file_set_finish(struct file_set *set, struct buffer *listing, struct error *err)
 {
     bool going = shuffler_drain(&set->shuffler, take_item, set, err);
@@ -200,6 +219,7 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
                 task_queue_drain(&set->members, err) && end_writer(side, err) &&
                 (!writes_whole_dataset(set->plan, set->job) ||
                  carry_files(&side->sink, set->inputs, set->job, err)) &&
+                (side > set->sides || describe_folder(set, &side->sink, err)) &&
                 file_sink_end(&side->sink, err);
         buffer_append(listing, side->sink.listing.data, side->sink.listing.size);
     }

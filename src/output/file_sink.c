@@ -228,6 +228,7 @@ void file_sink_close(struct file_sink *sink)
     gzip_file_free(&sink->gzip);
     file_writer_close(&sink->writer);
     buffer_free(&sink->base.kept_files);
+    json_decref(sink->base.written_names);
     buffer_free(&sink->listing);
     zstd_file_free(&sink->zstd);
 }

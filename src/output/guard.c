@@ -110,8 +110,12 @@ bool guard_inputs(const struct staging *staging, const struct input_list *inputs
     if (!(exists && S_ISDIR(status.st_mode)) && access(staging->folder, F_OK) != 0)
         return true;
 
-    for (size_t i = 0; i < input_count(inputs); i++) {
-        const char *path = input_at(inputs, i)->path;
+    /* An annotation file may lead to a folder of images that is no input itself. */
+    const size_t count = input_count(inputs);
+    for (size_t i = 0; i < count + BUFFER_COUNT(&inputs->catalogs, struct catalog *); i++) {
+        const char *path = i < count
+                               ? input_at(inputs, i)->path
+                               : BUFFER_ITEMS(&inputs->catalogs, struct catalog *)[i - count]->path;
         char *input = resolve_input(path);
         const bool in_target = input && path_is_within(input, staging->target);
         const bool in_staging = input && path_is_within(input, staging->folder);

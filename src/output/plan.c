@@ -46,10 +46,15 @@ static bool begin_convert(struct plan *plan, const struct job *job, struct error
     plan->format = job->options->to || folder ? job->options->to : format_of_file_name(output);
     if (!plan->format && !folder && names_another_file_type(output))
         return refuse_extension(output, err);
+    if (plan->format && plan->format->traits.has_objects && !folder &&
+        names_another_file_type(output))
+        return fail(err, "%s: %s is written as a folder with its images, so name a folder", output,
+                    plan->format->name);
     if (plan->format ? format_is_shards(plan->format) : folder || !codec_of_name(output))
         plan->kind = TO_SHARDS;
     else
-        plan->kind = folder ? TO_MIRROR : TO_FILE;
+        plan->kind =
+            folder || (plan->format && plan->format->traits.has_objects) ? TO_MIRROR : TO_FILE;
     return true;
 }
 
@@ -110,8 +115,11 @@ static bool can_convert(const struct input *first, const struct input *input,
             input == first
                 ? "a plain folder name gets its shards, and `shardvet formats` lists its family"
                 : "convert it by itself");
-    if (!family->convert->converts_between_formats && target != input->format &&
-        !format_is_shards(target))
+    if (target->traits.has_objects && !input->format->traits.has_objects)
+        return fail(err, "%s: %s cannot become %s, which is written from coco, yolo or voc",
+                    input_title(input).text, input->format->name, target->name);
+    if (!family->convert->converts_between_formats && !target->traits.has_objects &&
+        target != input->format && !format_is_shards(target))
         return fail(err,
                     "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
                     "folder name",

@@ -33,7 +33,8 @@ static void shorten_path(json_t *value)
 /* Absolute paths are cut to their last part, so that the mount point does not affect a manifest. */
 static json_t *portable_options(const struct sv_options *given)
 {
-    static const char *const paths[] = {"class-names", "labels-file", "root", "masks", "against"};
+    static const char *const paths[] = {"class-names", "labels-file", "root",
+                                        "masks",       "mask-map",    "against"};
     json_t *options = options_to_json(given, true);
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         json_t *value = json_object_get(options, paths[i]);

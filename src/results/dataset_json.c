@@ -55,7 +55,7 @@ static bool has_stated_roles(const struct group_stats *group)
 {
     return group->known_schema ||
            is_one_of(group->format->format_group,
-                     WORDS("images", "shards", "cifar10", "cifar100", "idx"));
+                     WORDS("images", "annotations", "shards", "cifar10", "cifar100", "idx"));
 }
 
 static json_t *field_to_json(const struct field_stats *stats, const struct group_stats *group)
@@ -64,9 +64,10 @@ static json_t *field_to_json(const struct field_stats *stats, const struct group
     const bool has_shape = field->form == FORM_IMAGE ? stats->records > 0 && !stats->varies
                                                      : field->form != FORM_TEXT && field->has_shape;
     const struct shape *shape = field->form == FORM_IMAGE ? &stats->first.shape : &field->shape;
-    const char *source = strcmp(group->format->format_group, "images") != 0 ? "field"
-                         : field->role == ROLE_LABEL                        ? "folder names"
-                                                                            : "files";
+    const char *source = !is_one_of(group->format->format_group, WORDS("images", "annotations"))
+                             ? "field"
+                         : field->role == ROLE_LABEL ? "folder names"
+                                                     : "files";
     return json_pack("{so ss ss ss so}", "name",
                      json_from_bytes(field->alias[0] ? field->alias : field->name), "role",
                      role_name(field->role), "source", source, "type",
@@ -84,7 +85,7 @@ static void note_guesses(struct describer *describer, const struct group_stats *
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
         candidates += field->role == ROLE_DATA || field->role == ROLE_PLAIN;
-        has_labels |= field_is_ground_truth(field);
+        has_labels |= field_is_ground_truth(field) || field->role == ROLE_LABELS;
         /* A range in --expect says that the field holds values to predict. */
         has_stated_target |=
             field->role == ROLE_TARGET && field_expectation(field, options)->has_range;
@@ -103,7 +104,8 @@ static void note_guesses(struct describer *describer, const struct group_stats *
 static bool has_ground_truth(const struct group_stats *group)
 {
     return group_find_role(group, ROLE_LABEL) || group_find_role(group, ROLE_MASK) ||
-           group_find_role(group, ROLE_TARGET);
+           group_find_role(group, ROLE_TARGET) || group_find_role(group, ROLE_LABELS) ||
+           group->objects.listed > 0;
 }
 
 static void describe_groups(struct describer *describer, const struct array_stats *stats,
@@ -117,7 +119,7 @@ static void describe_groups(struct describer *describer, const struct array_stat
         note_guesses(describer, group);
         for (size_t j = 0; seen && j < group_field_count(group); j++) {
             const struct field_stats *field = group_field(group, j);
-            if (json_object_get(seen, field->field.title))
+            if (json_object_get(seen, field->field.title) || field->field.describes_objects)
                 continue;
             json_push(&fields, field_to_json(field, group));
             json_put(&seen, field->field.title, json_true());
@@ -134,6 +136,10 @@ static void describe_groups(struct describer *describer, const struct array_stat
         else if (*split)
             json_push(&splits,
                       json_pack("{ss so}", "name", split, "records", json_from_count(group->rows)));
+        if (group_find_role(group, ROLE_BOXES) && !group_find_role(group, ROLE_DATA))
+            json_push(&describer->not_checked,
+                      json_sprintf("the images of %s, which were not found",
+                                   *split ? split : "the annotations"));
         if (has_labels && !has_ground_truth(group))
             json_push(&describer->not_checked, json_sprintf("the labels of %s, which has none",
                                                             *split ? split : "an input"));
@@ -160,20 +166,20 @@ static json_t *classes_to_json(struct describer *describer, const struct array_s
                                const struct group_stats *total)
 {
     const struct dataset *dataset = &describer->job->dataset;
-    const struct field_stats *label = group_find_role(total, ROLE_LABEL);
-    const struct field_stats *source = label ? label : group_find_role(total, ROLE_MASK);
+    const struct field *source = group_class_field(total);
     if (!source)
         return json_null();
     struct buffer names = {0};
     stats_class_names(stats, dataset, &names);
     bool has_memory = !names.failed;
-    uint64_t count = dataset_classes(dataset, &source->field);
-    if (!describer->options->classes && !dataset->classes_are_named_by_option &&
-        !source->field.classes && !stats->class_names)
+    uint64_t count = dataset_classes(dataset, source);
+    if (!describer->options->classes && !dataset->classes_are_named_by_option && !source->classes &&
+        !stats->class_names)
         describer->guesses |= GUESSED_CLASSES;
     count = count ? count : strings_count(&names);
     if (count == 0)
-        count = end_of_values(label ? &total->labels.numbers : &total->mask_values, &has_memory);
+        count = end_of_values(
+            source->role != ROLE_MASK ? &total->labels.numbers : &total->mask_values, &has_memory);
     json_t *first = has_memory ? json_array() : NULL;
     for (size_t i = 0; i < min_u64(strings_count(&names), MAX_LISTED_CLASSES); i++)
         json_push(&first, json_from_bytes(strings_get(&names, i)));
@@ -188,6 +194,13 @@ static void describe_arrays(struct describer *describer, const struct array_stat
     describe_groups(describer, stats, has_ground_truth(&total));
     json_put(&describer->dataset, "classes",
              has_memory ? classes_to_json(describer, stats, &total) : NULL);
+    const unsigned traits = total.objects.traits;
+    if (traits)
+        json_put(&describer->dataset, "objects",
+                 json_pack("{so sb sb sb}", "count", json_from_count(total.objects.listed),
+                           "polygons", (traits & HAS_POLYGONS) != 0, "masks",
+                           (traits & HAS_RUN_LENGTHS) != 0, "keypoints",
+                           (traits & HAS_KEYPOINTS) != 0));
     group_free(&total);
 }
 

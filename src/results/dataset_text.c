@@ -7,7 +7,7 @@ enum {
 };
 
 struct writer_of_rows {
-    const json_t *dataset;
+    const json_t *dataset, *image_stats;
     struct buffer *rows;
     struct buffer text;
     size_t items; /* How many the current row has. */
@@ -70,6 +70,8 @@ static void print_field(struct buffer *out, const json_t *field)
                       (unsigned long long)count_of(json_array_get(shape, i)));
     if (strcmp(text_at(field, "role"), "target") == 0)
         buffer_print(out, ", as values to predict");
+    if (strcmp(text_at(field, "role"), "labels") == 0)
+        buffer_print(out, ", as lists of classes");
 }
 
 static void print_fields(struct writer_of_rows *writer, const char *const *roles)
@@ -82,6 +84,36 @@ static void print_fields(struct writer_of_rows *writer, const char *const *roles
     }
 }
 
+static void print_objects(struct writer_of_rows *writer)
+{
+    static const char *const parts[] = {"polygons", "masks", "keypoints"};
+    const json_t *objects = json_object_get(writer->dataset, "objects");
+    if (!objects || !begin_item(writer, "; "))
+        return;
+    const uint64_t count = count_at(objects, "count");
+    buffer_printf(&writer->text, "%s box%s", grouped(count).text, count == 1 ? "" : "es");
+    for (size_t i = 0, shown = 0; i < COUNT_OF(parts); i++) {
+        if (json_is_true(json_object_get(objects, parts[i])))
+            buffer_printf(&writer->text, "%s%s", shown++ ? " and " : ", with ", parts[i]);
+    }
+}
+
+static void print_image_sizes(struct writer_of_rows *writer)
+{
+    static const char *const sides[] = {"width", "height"};
+    const json_t *width = json_object_get(writer->image_stats, "width");
+    const json_t *height = json_object_get(writer->image_stats, "height");
+    const bool vary = count_at(width, "min") < count_at(width, "max") ||
+                      count_at(height, "min") < count_at(height, "max");
+    for (size_t i = 0; vary && i < COUNT_OF(sides) && begin_item(writer, "; "); i++) {
+        const json_t *side = json_object_get(writer->image_stats, sides[i]);
+        buffer_printf(&writer->text, "%s %s to %s, median %s", sides[i],
+                      grouped(count_at(side, "min")).text, grouped(count_at(side, "max")).text,
+                      grouped(count_at(side, "median")).text);
+    }
+    end_row(writer, "Sizes", NULL);
+}
+
 static void print_roles(struct writer_of_rows *writer)
 {
     print_texts(writer, json_object_get(writer->dataset, "positions"), "; ", " positions");
@@ -90,7 +122,9 @@ static void print_roles(struct writer_of_rows *writer)
     if (!has_data)
         print_fields(writer, WORDS("plain"));
     end_row(writer, "Data", "data");
-    print_fields(writer, WORDS("label", "target", "mask"));
+    print_image_sizes(writer);
+    print_fields(writer, WORDS("label", "labels", "target", "mask"));
+    print_objects(writer);
     if (writer->items == 0 && json_array_size(json_object_get(writer->dataset, "fields")) > 0)
         buffer_print(&writer->text, "none");
     end_row(writer, "Labels", "labels");
@@ -101,7 +135,11 @@ static void print_roles(struct writer_of_rows *writer)
 void describe_dataset(struct buffer *rows, const json_t *report)
 {
     const json_t *dataset = json_object_get(report, "dataset");
-    struct writer_of_rows writer = {.dataset = dataset, .rows = rows};
+    struct writer_of_rows writer = {
+        .dataset = dataset,
+        .image_stats =
+            json_object_get(json_object_get(json_object_get(report, "stats"), "arrays"), "images"),
+        .rows = rows};
     for (enum dataset_layout layout = 0; layout < DATASET_LAYOUTS; layout++) {
         if (lists(json_object_get(dataset, "layouts"), layout_texts[layout].name) &&
             begin_item(&writer, "; "))

@@ -76,7 +76,9 @@ static void check_input(struct run_result *total, struct input_result *result,
                                                      .earlier = total->stats[family_index(family)],
                                                      .notices = &input->notices});
 
-    if (result->target && result->target != input->format && family->convert->describe_loss) {
+    const bool is_rewritten = input->format->traits.has_objects && converts_formats(&job->dataset);
+    if (result->target && (result->target != input->format || is_rewritten) &&
+        family->convert->describe_loss) {
         struct buffer loss = {0};
         family->convert->describe_loss(result->stats, input->fields, result->target, &loss);
         append_note(&total->losses, &loss);

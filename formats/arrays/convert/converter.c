@@ -19,6 +19,8 @@ static const struct shard_schema *match_fields(const struct table *table,
         if (source->role == ROLE_SPLIT)
             continue;
         const struct output_field *field = output_schema_find(schema, source->title, i);
+        if (!field && (source->describes_objects || source->is_never_written))
+            continue;
         if (!field || !output_schema_accepts(table->dataset, field, source))
             return NULL;
         columns[i] = (struct output_column){.source = source, .field = field};
@@ -100,7 +102,7 @@ static bool reshape(struct converter *converter, const struct output_column *out
                               .channels = own.channels,
                               .dtype = value->numbers.dtype,
                               .bytes = value->numbers.bytes};
-    struct framing framing = converter->table->dataset->options->resize;
+    struct framing framing = framing_of(converter->table);
     framing.nearest = output->source->role == ROLE_MASK ||
                       (output->source->role != ROLE_DATA && output->source->form != FORM_IMAGE);
     framing.simd = converter->compute->simd;
@@ -193,7 +195,8 @@ void convert_columns(struct converter *converter, const int64_t *labels)
             continue;
         if (output->source->role == ROLE_LABEL)
             output->values = (const uint8_t *)labels;
-        else if (output->source->form == FORM_DENSE)
+        else if (output->source->form == FORM_DENSE &&
+                 !field_is_mapped(output->source, table->dataset))
             convert_dense(converter, output, table_column(table, i));
         else
             output->cells = arena_zeros(&table->arena, table->count * sizeof *output->cells);
@@ -227,7 +230,8 @@ bool convert_cell(struct converter *converter, size_t field_index, size_t index,
     const struct output_column *output = &converter->columns[field_index];
     const struct output_field *field = output->field;
     if (!field)
-        return true;
+        return !converter->shard_schema ||
+               !field_at(&table->schema, field_index)->describes_objects;
     if (table->faults[index] & ARRAY_UNWRITABLE || !value->numbers.bytes)
         return false;
     if (field->geometry.is_picture || output->source->form == FORM_IMAGE)

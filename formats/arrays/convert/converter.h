@@ -100,10 +100,23 @@ bool convert_cell(struct converter *converter, size_t field_index, size_t index,
 void require_output_cells(const struct converter *converter, size_t index);
 void converter_free(struct converter *converter);
 
+/* Cropping would cut objects off, so images with boxes are padded by default. */
+static inline struct framing framing_of(const struct table *table)
+{
+    const struct array_options *options = table->dataset->options;
+    struct framing framing = options->resize;
+    framing.fit = table->schema.boxes.kind && !options->has_fit ? FIT_PAD : framing.fit;
+    return framing;
+}
+
+/* object_cells.c: makes the record's fields hold its checked objects, as shards will have them. */
+void store_objects(struct converter *converter, size_t index, int image_orientation);
+
 /* shard_packing.c: fills a zeroed `schema` with the tensors of the dataset's output schema. Returns
  * false without memory. */
 bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
-                     const struct buffer *class_names, json_t *columns, bool with_answers);
+                     const struct buffer *class_names, json_t *class_ids, json_t *columns,
+                     bool with_answers);
 /* Appends a section for each run of kept records that are in one split. */
 void pack_for_shards(const struct converter *converter, const struct selection *selection,
                      struct buffer *out);

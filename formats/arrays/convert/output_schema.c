@@ -8,7 +8,7 @@
 static bool is_cast(const struct output_schema *output_schema, const struct field *field,
                     enum dtype dtype)
 {
-    if (field->form == FORM_TEXT)
+    if (field->form == FORM_TEXT || field->describes_objects)
         return false;
     if (output_schema->cast == CAST_DATA)
         return field->role == ROLE_DATA;
@@ -32,8 +32,9 @@ static struct geometry geometry_of(const struct output_schema *output_schema,
                                 (output_schema->data.is_picture &&
                                  shape_geometry(shape).height == output_schema->data.height &&
                                  shape_geometry(shape).width == output_schema->data.width);
-    return is_changed && may_be_picture && field->form != FORM_TEXT ? shape_geometry(shape)
-                                                                    : (struct geometry){0};
+    return is_changed && may_be_picture && field->form != FORM_TEXT && !field->describes_objects
+               ? shape_geometry(shape)
+               : (struct geometry){0};
 }
 
 static void set_picture_shape(struct output_field *output_field,
@@ -69,6 +70,8 @@ static struct output_field output_field_of(const struct output_schema *output_sc
                                         .geometry = geometry_of(output_schema, stats, options)};
     if (field->role == ROLE_LABEL)
         return (struct output_field){.field = *field, .dtype = DTYPE_I64};
+    if (field->role == ROLE_LABELS)
+        return (struct output_field){.field = *field, .dtype = DTYPE_I64, .is_ragged = true};
     if (output_field.geometry.is_picture)
         set_picture_shape(&output_field, options);
     if (is_cast(output_schema, field, output_field.dtype)) {
@@ -91,6 +94,8 @@ static struct field_stats stats_from_declaration(const struct field *field)
 bool output_schema_accepts(const struct dataset *dataset, const struct output_field *output_field,
                            const struct field *field)
 {
+    if (field->role == ROLE_LABELS)
+        return output_field->field.role == ROLE_LABELS;
     if (field->role != output_field->field.role ||
         (field->form == FORM_TEXT) != (output_field->field.form == FORM_TEXT))
         return field->role == ROLE_LABEL && output_field->field.role == ROLE_LABEL;
@@ -132,10 +137,10 @@ static bool add_output_field(struct output_schema *output_schema,
         return fail(err, "--normalize scales uint8 and uint16 to 0..1, and \"%s\" is %s",
                     field->name, dtype_name(stats.widest));
     output_field.is_widened = stats.mixes_dtypes && !output_field.is_normalized;
-    output_field.is_ragged = field->role != ROLE_LABEL && field->form != FORM_DENSE &&
-                             !is_picture &&
-                             (field->form == FORM_TEXT || stats.varies || !seen->records ||
-                              (!is_in_all && stats.first.shape.rank <= 1));
+    output_field.is_ragged |=
+        field->role != ROLE_LABEL && field->form != FORM_DENSE && !is_picture &&
+        (field->form == FORM_TEXT || field->describes_objects || stats.varies || !seen->records ||
+         (!is_in_all && stats.first.shape.rank <= 1));
     if (output_field.is_ragged) {
         snprintf(output_field.offsets_name, sizeof output_field.offsets_name, "%s" OFFSETS_SUFFIX,
                  field->title);
@@ -175,6 +180,28 @@ static bool options_apply(const struct output_schema *output_schema,
                 options->layout ? "layout" : "resize");
 }
 
+static bool is_stored(const struct field_stats *stats, const struct group_stats *total)
+{
+    const struct field *field = &stats->field;
+    if (!field->describes_objects || field->role != ROLE_PLAIN)
+        return field->role != ROLE_SPLIT && !field->is_never_written;
+    return field->dtype == DTYPE_U8 ? total->objects.traits & (HAS_CROWDS | HAS_DIFFICULT)
+                                    : stats->elements > 0;
+}
+
+static bool boxes_can_follow(const struct array_options *options, unsigned traits,
+                             struct error *err)
+{
+    const enum fit fit = options->has_fit ? options->resize.fit : FIT_PAD;
+    if (options->resize.height && traits & HAS_FIXED_GEOMETRY && fit != FIT_STRETCH)
+        return fail(err,
+                    "the records have keypoints or masks of objects, which stay right only with "
+                    "--fit stretch");
+    return !(options->resize.height && traits & HAS_FOREIGN_FIELDS && fit == FIT_CROP) ||
+           fail(err, "--fit crop would cut boxes off, which these records cannot lose; use pad or "
+                     "stretch");
+}
+
 static bool add_output_fields(struct output_schema *output_schema,
                               const struct array_options *options, const struct group_stats *total,
                               struct error *err)
@@ -191,13 +218,15 @@ static bool add_output_fields(struct output_schema *output_schema,
         if (field->role == ROLE_PLAIN && dtype_is_float(field->dtype))
             output_schema->cast = CAST_FLOATS;
     }
+    if (!boxes_can_follow(options, total->objects.traits, err))
+        return false;
     if (group_field_count(total) > MAX_FIELDS)
         return fail(err, "the records have more than %d fields", MAX_FIELDS);
     for (size_t i = 0; i < group_field_count(total); i++) {
         const struct field_stats *stats = group_field(total, i);
         const bool is_in_all =
             stats->records == total->records || field_is_ground_truth(&stats->field);
-        if (stats->field.role != ROLE_SPLIT &&
+        if (is_stored(stats, total) &&
             !add_output_field(output_schema, options, stats, is_in_all, err))
             return false;
     }
@@ -211,15 +240,15 @@ bool output_schema_build(struct dataset *dataset, const struct array_stats *pres
     struct buffer names = {0};
     struct output_schema *output_schema = dataset->output_schema = calloc(1, sizeof *output_schema);
     stats_class_names(prescan, dataset, &names);
-    const bool is_built =
-        ((output_schema && !names.failed && stats_total(prescan, NULL, &total)) ||
-         fail_memory(err)) &&
-        class_names_can_be_stored(&names, err) &&
-        add_output_fields(output_schema, dataset->options, &total, err) &&
-        ((describe_shards(&output_schema->with_answers, dataset, &names, total.columns, true) &&
-          describe_shards(&output_schema->without_answers, dataset, &names, total.columns,
-                          false)) ||
-         fail_memory(err));
+    const bool is_built = ((output_schema && !names.failed && stats_total(prescan, NULL, &total)) ||
+                           fail_memory(err)) &&
+                          class_names_can_be_stored(&names, err) &&
+                          add_output_fields(output_schema, dataset->options, &total, err) &&
+                          ((describe_shards(&output_schema->with_answers, dataset, &names,
+                                            prescan->class_ids, total.columns, true) &&
+                            describe_shards(&output_schema->without_answers, dataset, &names,
+                                            prescan->class_ids, total.columns, false)) ||
+                           fail_memory(err));
     strings_free(&names);
     group_free(&total);
     return is_built;

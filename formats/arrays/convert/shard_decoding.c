@@ -109,6 +109,7 @@ static void *open_decoder(const struct shard_schema *shards, const json_t *manif
     decoder->split =
         split_of_text((const uint8_t *)json_string_value(split), json_string_length(split));
     decoder->schema.class_names = json_incref(json_object_get(manifest, "class_names"));
+    decoder->schema.class_ids = json_incref(json_object_get(manifest, "class_ids"));
     decoder->schema.columns = json_incref(json_object_get(manifest, "columns"));
     schema_finish(&decoder->schema, dataset->options);
     return decoder;

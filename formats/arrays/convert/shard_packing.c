@@ -11,11 +11,11 @@ static json_t *field_to_json(const struct output_field *output_field, const stru
     json_t *object =
         json_pack("{ss ss ss}", "tensor", field->title, "source",
                   field->alias[0] ? field->alias : field->name, "role", role_name(field->role));
-    if (field->form == FORM_TEXT && field->role != ROLE_LABEL)
+    if (field->form == FORM_TEXT && !field_holds_classes(field))
         json_put(&object, "text", json_true());
     if (field->allows_nan)
         json_put(&object, "allows_nan", json_true());
-    if (field->role != ROLE_LABEL && field->role != ROLE_MASK)
+    if (!field_holds_classes(field))
         return object;
     json_t *ignored = json_array();
     for (size_t i = 0; i < field->ignored.count; i++)
@@ -43,7 +43,8 @@ static void add_tensor(struct shard_schema *schema, const struct output_field *o
 }
 
 bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
-                     const struct buffer *class_names, json_t *columns, bool with_answers)
+                     const struct buffer *class_names, json_t *class_ids, json_t *columns,
+                     bool with_answers)
 {
     const struct output_schema *output_schema = dataset->output_schema;
     json_t *fields = json_array();
@@ -76,6 +77,8 @@ bool describe_shards(struct shard_schema *schema, const struct dataset *dataset,
         json_put(&schema->description, "domain", json_string(output_schema->known_schema->name));
     if (strings_count(class_names) > 0)
         json_put(&schema->description, "class_names", json_from_strings(class_names));
+    if (class_ids && !dataset->classes_are_named_by_option)
+        json_put(&schema->description, "class_ids", json_incref(class_ids));
     if (columns)
         json_put(&schema->description, "columns", json_incref(columns));
     return schema->description && !schema->tensors.failed;

@@ -103,6 +103,7 @@ static uint64_t digest_of_columns(const struct columns *columns)
     for (size_t i = 0; i < field_count(&columns->schema); i++) {
         const struct field *field = field_at(&columns->schema, i);
         digest = scramble(digest + (uint64_t)field->role * ROLES + field->form);
+        digest = scramble(digest + 2 * (uint64_t)field->list_separator + field->lists_numbers);
     }
     for (size_t i = 0; i < BUFFER_COUNT(&columns->surveys, struct survey); i++) {
         const struct survey *survey = &BUFFER_ITEMS(&columns->surveys, struct survey)[i];
@@ -129,10 +130,10 @@ static void sum_up(const struct chooser *chooser)
     if (label_field != NO_FIELD) {
         const struct field *field = field_at(&columns->schema, label_field);
         buffer_printf(&text, "--label %zu --expect %s ", label,
-                      field->role == ROLE_TARGET  ? "target:dtype=float64,range=.."
-                      : field->role == ROLE_PLAIN ? "labels"
-                      : field->form == FORM_TEXT  ? "label:dtype=text"
-                                                  : "label:dtype=float64");
+                      field->role == ROLE_TARGET   ? "target:dtype=float64,range=.."
+                      : field->role == ROLE_LABELS ? "labels"
+                      : field->form == FORM_TEXT   ? "label:dtype=text"
+                                                   : "label:dtype=float64");
         has_classes = field->role == ROLE_LABEL && field->form == FORM_DENSE;
     }
     const size_t id = columns->field_of_part[PART_ID];

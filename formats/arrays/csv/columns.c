@@ -7,6 +7,7 @@
 
 enum {
     MAX_WORDS_IN_A_CLASS = 4, /* A column that averages more words holds captions. */
+    MAX_CLASS_COLUMNS = 256,
 };
 
 bool is_part_column(const struct columns *columns, size_t column)
@@ -35,7 +36,9 @@ static bool choose_label_and_id(const struct chooser *chooser, struct error *err
     size_t *label = &columns->of_part[PART_LABEL];
     if (options->label && !options_deny_label(options)) {
         const bool may_lack = labels_may_be_missing(options, chooser->split);
-        if (!choose_column(columns, "label", options->label, label, err) &&
+        const bool is_found = choose_column(columns, "label", options->label, label, err);
+        columns->has_class_columns = !is_found && !may_lack && strchr(options->label, ',');
+        if (!is_found && !columns->has_class_columns &&
             (!may_lack || may_match_once_decoded(columns, options->label)))
             return false;
         if (may_lack && *label != NO_COLUMN && is_pixel_name(name_of(columns, *label)))
@@ -60,6 +63,10 @@ static bool follow_options(struct chooser *chooser, struct error *err)
     const size_t data = columns->named_data;
     if (data != NO_COLUMN)
         columns->of_part[content_in(columns, data) == CONTENT_LIST ? PART_LIST : PART_PATH] = data;
+    if (columns->has_class_columns)
+        return choose_features(
+            columns, &(struct buffer){(uint8_t *)&options->label, .size = sizeof options->label},
+            err);
     return strings_count(&options->columns) == 0 ||
            choose_features(columns, &options->columns, err);
 }
@@ -235,6 +242,45 @@ static size_t find_unread_column(struct chooser *chooser)
     return NO_COLUMN;
 }
 
+/* Makes features of the columns that give each row's box, and its image's size. */
+static bool find_box(struct columns *columns)
+{
+    size_t found[BOX_COLUMNS];
+    enum box_form form;
+    if (!find_box_columns(&columns->names, found, &form))
+        return false;
+    for (size_t column = 0; column < columns->width; column++) {
+        for (size_t i = 0; i < BOX_COLUMNS; i++) {
+            if (found[i] == column && is_free(columns, column))
+                buffer_append(&columns->features, &column, sizeof column);
+        }
+    }
+    return true;
+}
+
+static bool holds_zeros_and_ones(struct chooser *chooser, size_t column)
+{
+    if (content_in(chooser->columns, column) != CONTENT_NUMBER)
+        return false;
+    const struct survey survey = survey_column(chooser, column, SURVEY_LABEL);
+    return are_few_bad_cells(survey.counts[LABEL_NEGATIVE] + survey.counts[LABEL_FRACTIONAL] +
+                                 survey.counts[LABEL_ABOVE_ONE],
+                             chooser->counts.rows);
+}
+
+/* In a table that lists images, finds a column for each class. All other columns must be idle. */
+static void find_class_columns(struct chooser *chooser)
+{
+    struct columns *columns = chooser->columns;
+    size_t column = find_unread_column(chooser);
+    for (; column != NO_COLUMN && feature_count(columns) < MAX_CLASS_COLUMNS &&
+           !columns->features.failed && holds_zeros_and_ones(chooser, column);
+         column = find_unread_column(chooser))
+        buffer_append(&columns->features, &column, sizeof column);
+    columns->has_class_columns = column == NO_COLUMN && feature_count(columns) > 1;
+    columns->features.size *= columns->has_class_columns;
+}
+
 static void note_label(struct chooser *chooser, bool is_guessed)
 {
     const struct columns *columns = chooser->columns;
@@ -243,7 +289,8 @@ static void note_label(struct chooser *chooser, bool is_guessed)
         add_note(notices,
                  "Column \"%.200s\" was taken as the label; --label names another, or `none`.",
                  name_of(columns, columns->of_part[PART_LABEL]));
-    if (has_part(columns, PART_LABEL) || split_may_lack_labels(chooser->split))
+    if (has_part(columns, PART_LABEL) || columns->has_class_columns ||
+        split_may_lack_labels(chooser->split))
         return;
     const size_t unread = find_unread_column(chooser);
     if (unread != NO_COLUMN)
@@ -275,6 +322,10 @@ bool columns_assign(struct chooser *chooser, struct error *err)
         columns->of_part[PART_ID] = columns->of_part[PART_PATH];
     if (options->id && !has_part(columns, PART_ID))
         return choose_column(columns, "id", options->id, &columns->of_part[PART_ID], err);
+    if (columns->has_class_columns && !has_part(columns, PART_PATH))
+        return fail(err, "--label takes several columns only in a table that lists images");
+    const bool has_free_columns =
+        has_part(columns, PART_PATH) && feature_count(columns) == 0 && !find_box(columns);
     if (!options->label)
         *label = find_named_label(columns);
 
@@ -287,6 +338,8 @@ bool columns_assign(struct chooser *chooser, struct error *err)
     columns->has_pixels = (is_picture || has_part(columns, PART_LIST)) && holds_pixels(chooser);
     if (seeks_label && *label == NO_COLUMN && (is_picture || !is_row))
         *label = find_remaining_column(chooser);
+    if (seeks_label && *label == NO_COLUMN && has_free_columns && columns->has_header)
+        find_class_columns(chooser);
     if (!options->label)
         note_label(chooser, seeks_label);
     if (columns->features.failed || !list_other_columns(columns))

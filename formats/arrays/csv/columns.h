@@ -34,6 +34,7 @@ struct columns {
     size_t of_part[PARTS];    /* The column of each part, or NO_COLUMN. */
     struct buffer features;   /* Column indices, as size_t. */
     struct buffer others;     /* The indices of all other columns. */
+    bool has_class_columns;   /* Each feature has 0 or 1 for one class. */
     bool has_pixels;          /* The features or the list are pixels. */
     bool first_rows_say_mean; /* A word such as Average is a value in the first rows. */
     size_t list_size;

@@ -38,6 +38,11 @@ bool read_decimal(const char *text, char mark, double *number)
            end;
 }
 
+bool read_decimal_between(const char *start, const char *end, double *number)
+{
+    return start < end && fast_float::from_chars(start, end, *number).ptr == end;
+}
+
 #ifdef __SSE2__
 /* The library's parser branches on a number's sign and length, which in real data are random. The
  * code below finds the digits of usual numbers without such branches. The

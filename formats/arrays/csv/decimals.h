@@ -15,6 +15,9 @@ extern "C" {
  * number that is too large becomes an infinity. */
 bool read_decimal(const char *text, char mark, double *number);
 
+/* The same for a text that is not a string. This one also takes words such as nan. */
+bool read_decimal_between(const char *start, const char *end, double *number);
+
 /* The cells of a row. Each is a string. */
 struct decimal_cells {
     const char *text;

@@ -396,7 +396,7 @@ static bool can_use_text(const struct decoder *decoder, enum part part, const st
     const char *purpose = NULL;
     if (part == PART_PATH)
         purpose = "found as a file";
-    else if (field->role == ROLE_LABEL && dataset->classes_are_named_by_option)
+    else if (field_holds_classes(field) && dataset->classes_are_named_by_option)
         purpose = "matched with --class-names";
     else if (dataset->purpose == PURPOSE_SHARDS && part != PART_SPLIT)
         purpose = part == PART_ID ? "stored as an identifier" : "stored as a class name";
@@ -449,7 +449,9 @@ static void survey_row(struct decoder *decoder, struct survey *survey)
     const size_t pixel = decoder->skipped ? column - feature_at(columns, 0) : NO_COLUMN;
     if (pixel <= decoder->skipped)
         number = value_in(decoder, columns->feature_field)[pixel];
-    else if (survey->kind == SURVEY_CORNER && isnan(number))
+    else if ((survey->kind == SURVEY_CORNER ||
+              (survey->kind == SURVEY_LABEL && column != columns->of_part[PART_LABEL])) &&
+             isnan(number))
         read_numeral(text, decoder->mark, &number);
     count_surveyed(&decoder->counts, survey, text, number);
 }

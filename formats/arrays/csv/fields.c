@@ -30,6 +30,14 @@ static void shape_data(struct chooser *chooser, struct field *field, size_t coun
                  count);
 }
 
+static bool names_images(const struct columns *columns)
+{
+    bool has_names = has_part(columns, PART_PATH);
+    for (size_t column = 0; column < columns->width; column++)
+        has_names |= is_path_name(name_of(columns, column));
+    return has_names;
+}
+
 static bool add_features(struct chooser *chooser)
 {
     struct columns *columns = chooser->columns;
@@ -41,12 +49,26 @@ static bool add_features(struct chooser *chooser)
         return false;
     field->role = is_data ? ROLE_DATA : ROLE_PLAIN;
     shape_data(chooser, field, feature_count(columns));
-    if (columns->has_pixels || !is_data)
+    if (columns->has_pixels)
         return true;
-    json_t *names = columns->schema.columns = json_array();
+    struct buffer names = {0};
     for (size_t i = 0; i < feature_count(columns); i++)
-        json_array_append_new(names, json_from_bytes(name_of(columns, feature_at(columns, i))));
-    return json_array_size(names) == feature_count(columns);
+        strings_add(&names, name_of(columns, feature_at(columns, i)));
+    bool has_memory = !names.failed;
+    if (columns->has_class_columns) {
+        field->role = ROLE_LABELS;
+        field->classes = feature_count(columns);
+        copy_name(field->name, role_name(ROLE_LABELS));
+    }
+    if (is_data || columns->has_class_columns) {
+        json_t **list = is_data ? &columns->schema.columns : &columns->schema.class_names;
+        *list = json_from_strings(&names);
+        has_memory &= *list != NULL;
+    }
+    if (!columns->has_class_columns && names_images(columns))
+        schema_find_box_columns(&columns->schema, columns->feature_field, &names);
+    strings_free(&names);
+    return has_memory;
 }
 
 static bool add_list(struct chooser *chooser)
@@ -60,39 +82,58 @@ static bool add_list(struct chooser *chooser)
     return field != NULL;
 }
 
-/* "golden retriever" is one class, but "cat dog" is two if each word also occurs alone. */
-static bool is_label_list(const struct chooser *chooser, size_t column, struct span text)
+struct list_counts {
+    uint64_t lists, numbers, words; /* The last two count the labels in those lists. */
+};
+
+static bool is_number(struct span word)
 {
-    enum {
-        MAX_TRIED_WORDS = 4
-    };
-    if (!memchr(text.at, ' ', span_size(text)))
-        return false;
-    if (is_one_of_any_case(name_of(chooser->columns, column), WORDS("tags")))
-        return true;
-    for (size_t i = 0; i < MAX_TRIED_WORDS && span_size(text) > 0; i++) {
-        struct span word = {text.at, text.at};
-        bool is_number = true;
-        for (; word.end < text.end && *word.end != ' '; word.end++)
-            is_number &= is_digit(*word.end);
-        if (!is_number && !count_of_label(chooser->evidence, column, word))
-            return false;
-        for (text.at = word.end; text.at < text.end && *text.at == ' ';)
-            text.at++;
+    while (word.at < word.end && (is_digit(*word.at) || *word.at == '-'))
+        word.at++;
+    return word.at == word.end;
+}
+
+/* "golden retriever" is one class, but "cat dog" is two if each word also occurs alone. A bar and
+ * brackets are no part of names. */
+static struct list_counts count_label_list(const struct chooser *chooser, size_t column,
+                                           struct span text, char separator)
+{
+    const size_t max_tried_words = 4;
+    const bool is_bracketed = span_starts(text, "[") && separator == ',';
+    const bool is_sure = separator == '|' || is_bracketed ||
+                         is_one_of_any_case(name_of(chooser->columns, column), WORDS("tags"));
+    struct list_counts counts = {0};
+    if (span_size(text) == 0 || (!is_bracketed && !memchr(text.at, separator, span_size(text))))
+        return counts;
+    for (struct span word; take_listed_label(&text, separator, &word);) {
+        *(is_number(word) ? &counts.numbers : &counts.words) += 1;
+        if (!is_sure && !is_number(word) && counts.words <= max_tried_words &&
+            !count_of_label(chooser->evidence, column, word))
+            return (struct list_counts){0};
     }
-    return true;
+    counts.lists = 1;
+    return counts;
 }
 
 /* A few lists are more likely typing errors, the more so in a column of numbers. */
-static bool has_label_lists(const struct chooser *chooser, size_t column)
+static bool has_label_lists(const struct chooser *chooser, size_t column, char separator,
+                            bool *are_numbers)
 {
-    uint64_t lists = 0;
-    for (struct evidence_entry entry = {0}; evidence_next(chooser->evidence, TOPIC_NAMES, &entry);)
-        lists += is_label_list(chooser, column, label_of_entry(&entry, column)) ? entry.count : 0;
+    struct list_counts total = {0};
+    for (struct evidence_entry entry = {0};
+         evidence_next(chooser->evidence, TOPIC_NAMES, &entry);) {
+        const struct list_counts own =
+            count_label_list(chooser, column, label_of_entry(&entry, column), separator);
+        total.lists += own.lists * entry.count;
+        total.numbers += own.numbers * entry.count;
+        total.words += own.words * entry.count;
+    }
     const uint64_t filled = filled_count(chooser, column);
+    *are_numbers = total.numbers > total.words;
     if (content_in(chooser->columns, column) != CONTENT_NUMBER)
-        return lists > 0 && 100 * lists >= filled;
-    return 10 * lists >= filled && lists > !has_part(chooser->columns, PART_PATH);
+        return total.lists > 0 && (separator == '|' || 100 * total.lists >= filled);
+    return (separator == '|' || 10 * total.lists >= filled) &&
+           total.lists > !has_part(chooser->columns, PART_PATH);
 }
 
 /* Returns what --expect says of a part, by the name of its column or of its role. */
@@ -145,13 +186,15 @@ static bool add_label(struct chooser *chooser)
     const struct expectation *expected = expectation_of(chooser, PART_LABEL, ROLE_LABEL);
     if (expected->has_dtype && expected->dtype != DTYPE_U8)
         return add_numbered_label(chooser, &survey);
-    if (!expected->is_text && has_label_lists(chooser, column)) {
-        add_note(chooser->notices,
-                 "Column \"%.200s\" holds lists of labels, which are kept as text and not checked.",
-                 name_of(chooser->columns, column));
-        struct field *field = add_part(chooser, PART_LABEL, ROLE_PLAIN, FORM_TEXT, DTYPE_U8);
-        if (field)
-            copy_name(field->title, "labels");
+    for (const char *separator = "|;, "; !expected->is_text && *separator; separator++) {
+        bool are_numbers;
+        if (!has_label_lists(chooser, column, *separator, &are_numbers))
+            continue;
+        struct field *field = add_part(chooser, PART_LABEL, ROLE_LABELS, FORM_TEXT, DTYPE_U8);
+        if (field) {
+            field->list_separator = *separator;
+            field->lists_numbers = are_numbers;
+        }
         return field != NULL;
     }
     if (!expected->is_text && content <= CONTENT_NUMBER) {

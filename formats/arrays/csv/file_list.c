@@ -120,8 +120,13 @@ static bool describe_table(struct csv_preview *preview, const char *path,
                                 column_content(preview, 1, 0) != CONTENT_FILE))
         return false;
     list->has_several_values = is_text_list(path) && !options->label && has_several_values(preview);
-    for (size_t column = 0; column < preview->width; column++)
+    struct buffer names = {0};
+    for (size_t column = 0; column < preview->width; column++) {
         list->has_boxes |= is_box_name(column_name(preview, column));
+        strings_add(&names, column_name(preview, column));
+    }
+    list->has_boxes &= !find_box_columns(&names, (size_t[BOX_COLUMNS]){0}, &(enum box_form){0});
+    strings_free(&names);
     return true;
 }
 

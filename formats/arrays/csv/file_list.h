@@ -13,7 +13,8 @@ struct file_list {
     struct buffer names; /* A string for each row. It stays empty if the table lists no files. */
     size_t column;
     bool has_file_names; /* The names end as images do, so they are no row numbers. */
-    bool has_labels, has_boxes;
+    bool has_labels;
+    bool has_boxes;          /* It has boxes or masks in a form that is not read. */
     bool has_several_values; /* It is a text file with more than one label on a line. */
 };
 

@@ -130,7 +130,7 @@ bool expects_one_label(const struct columns *columns)
             is_one_of_any_case(name_of(columns, column), WORDS("x")))
             return false;
     }
-    return has_part(columns, PART_PATH) &&
+    return has_part(columns, PART_PATH) && !columns->schema.boxes.kind &&
            schema_find_role(&columns->schema, ROLE_LABEL) != NO_FIELD;
 }
 

@@ -63,8 +63,13 @@ static inline void list_class(struct buffer *list, size_t *count, const char *na
 
 /* search.c: finds the image folders among a folder's files. */
 bool gather_image_folders(struct gathering *gathering);
-/* writer.c */
 struct table;
+/* reader.c: waits for the memory that image files take. It also takes some for their pixels at
+ * once, or else workers that cannot decode yet would fill the budget with files. */
+bool wait_for_files(struct table *table, uint64_t size);
+/* Returns an entry's name as findings give it. */
+const char *member_name(const struct catalog *catalog, const char *name, struct arena *arena);
+/* writer.c */
 void pack_files(const struct table *table, const struct selection *selection, struct buffer *out);
 struct writer *open_image_folder_writer(struct sink *sink);
 void check_copied_image_folder(const struct bundle *bundle, const struct writer *writer,

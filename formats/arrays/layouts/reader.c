@@ -41,9 +41,7 @@ static enum probe_score probe(const struct probe_data *probe_data)
                : PROBE_NONE;
 }
 
-/* Waits for the memory that image files take. It also takes some for their pixels at once, or else
- * workers that cannot decode yet would fill the budget with files. */
-static bool wait_for_files(struct table *table, uint64_t size)
+bool wait_for_files(struct table *table, uint64_t size)
 {
     const bool going = memory_hold_add(table->hold, MEMORY_PER_FILE_BYTE * size);
     table->hold->in_use = size;
@@ -148,11 +146,9 @@ static bool load_entry(struct table *table, size_t index, const struct entry *en
     return is_loaded;
 }
 
-static const char *member_name(const struct image_folder *image_folder, const char *name,
-                               struct arena *arena)
+const char *member_name(const struct catalog *catalog, const char *name, struct arena *arena)
 {
-    char *joined =
-        image_folder->catalog->member ? path_join(image_folder->catalog->member, name) : NULL;
+    char *joined = catalog->member ? path_join(catalog->member, name) : NULL;
     name = joined ? arena_copy(arena, joined, strlen(joined)) : name;
     free(joined);
     return name;
@@ -162,7 +158,8 @@ static bool fetch_image_file(struct table *table, size_t index, struct error *er
 {
     const struct image_folder *image_folder = table->priv;
     const struct image_file *image_file = &image_folder->image_files[table->first_record + index];
-    table->members[index] = member_name(image_folder, image_file->image->name, &table->arena);
+    table->members[index] =
+        member_name(image_folder->catalog, image_file->image->name, &table->arena);
     const size_t id = schema_find_role(&table->schema, ROLE_ID);
     if (id != NO_FIELD && table->members[index])
         table_column(table, id)->cells[index] = (struct cell){
@@ -259,7 +256,7 @@ static void report_image_folder(struct image_folder_reader *reader)
         const bool is_harmless =
             rule == RULE_EMPTY_FOLDER && reader->dataset->purpose != PURPOSE_CHECK;
         report_finding(&reader->base.notices,
-                       member_name(image_folder, image_folder->findings[i].name, &names),
+                       member_name(image_folder->catalog, image_folder->findings[i].name, &names),
                        is_harmless ? RULE_EMPTY_CLASS : rule);
     }
     arena_free(&names);

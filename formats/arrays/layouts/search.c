@@ -45,7 +45,7 @@ const char *read_start(struct search *search, const struct entry *entry, size_t 
     return text;
 }
 
-static bool is_decodable_image(const char *name)
+bool is_decodable_image(const char *name)
 {
     const enum image_name name_class = image_name_class(name);
     return name_class == LOADED_IMAGE_NAME ||
@@ -127,11 +127,9 @@ static void choose_layout(struct search *search)
                              allows(search, LAYOUT_MASKS);
     const bool seeks_tables =
         !gathering->skips_tables && !search->has_array_samples && allows(search, LAYOUT_TABLE);
-    const bool is_found =
-        options->masks
-            ? find_masks(search)
-            : (!options->dataset_layouts && !options->root && find_annotations(search)) ||
-                  (seeks_masks && find_masks(search)) || (seeks_tables && find_tables(search));
+    const bool is_found = options->masks ? find_masks(search)
+                                         : (seeks_masks && find_masks(search)) ||
+                                               (seeks_tables && find_tables(search));
     search->seeks_classes = !is_found && may_have_labels && allows(search, LAYOUT_CLASS_FOLDERS);
     if (!gathering->skips_images &&
         (is_found || search->has_array_samples || images_are_data(search)))
@@ -144,26 +142,42 @@ static void choose_layout(struct search *search)
     }
 }
 
-bool gather_image_folders(struct gathering *gathering)
+bool search_begin(struct search *search, struct gathering *gathering)
 {
     struct catalog *catalog = gathering->catalog;
-    struct search search = {.gathering = gathering,
-                            .catalog = catalog,
-                            .options = gathering->dataset->options,
-                            .is_sample = calloc(catalog_count(catalog) + 1, sizeof(bool))};
-    if (!search.is_sample)
+    *search = (struct search){.gathering = gathering,
+                              .catalog = catalog,
+                              .options = gathering->dataset->options,
+                              .is_sample = calloc(catalog_count(catalog) + 1, sizeof(bool))};
+    if (!search->is_sample)
         return fail_memory(gathering->err);
     for (size_t i = 0; i < catalog_count(catalog); i++)
-        search.is_sample[i] = is_free_file(catalog_at(catalog, i)) &&
-                              is_decodable_image(catalog_at(catalog, i)->name);
+        search->is_sample[i] = is_free_file(catalog_at(catalog, i)) &&
+                               is_decodable_image(catalog_at(catalog, i)->name);
+    return true;
+}
+
+bool search_end(struct search *search)
+{
+    struct gathering *gathering = search->gathering;
+    masks_free(search);
+    free(search->is_sample);
+    return !search->is_refused &&
+           (!(search->failed || search->catalog->texts.failed || gathering->bundles.failed) ||
+            fail_memory(gathering->err));
+}
+
+bool gather_image_folders(struct gathering *gathering)
+{
+    struct search search;
+    if (gathering->is_one_file)
+        return true;
+    if (!search_begin(&search, gathering))
+        return false;
     search.has_array_samples = !gathering->skips_images && find_array_files(&search);
     if (!is_stated(&search, LAYOUT_CLASS_FOLDERS))
         leave_out_extras(&search, count_other_data(&search) > 0);
     choose_layout(&search);
     find_sidecars(&search);
-    masks_free(&search);
-    free(search.is_sample);
-    return !search.is_refused &&
-           (!(search.failed || catalog->texts.failed || gathering->bundles.failed) ||
-            fail_memory(gathering->err));
+    return search_end(&search);
 }

@@ -24,6 +24,11 @@ struct search {
     bool failed, is_refused;
 };
 
+/* These return false if the job must stop. Every free image starts as a sample. */
+bool search_begin(struct search *search, struct gathering *gathering);
+bool search_end(struct search *search);
+bool is_decodable_image(const char *name);
+
 /* Ends the job, because the files can be read in two ways. The message gives the options. */
 void search_refuse(struct search *search, const char *format, ...) PRINTF_LIKE(2);
 
@@ -40,7 +45,6 @@ const char *read_start(struct search *search, const struct entry *entry, size_t 
                        struct buffer *out);
 
 /* Each of these returns false if the files are not laid out that way. */
-bool find_annotations(struct search *search); /* detection.c */
 bool find_masks(struct search *search);       /* masks.c */
 bool find_tables(struct search *search);      /* tables.c */
 bool find_array_files(struct search *search); /* array_files.c */

@@ -124,7 +124,7 @@ void find_sidecars(struct search *search)
     for (size_t i = 0; has_samples && i < catalog_count(search->catalog); i++) {
         struct entry *entry = catalog_at(search->catalog, i);
         if (search->is_sample[i] || entry->kind != ENTRY_FILE || entry->is_unwanted ||
-            entry->listed)
+            entry->listed || entry->is_sidecar || entry->parts)
             continue;
         const struct file_type *type = type_of_sidecar(entry->name);
         struct entry *sample = type ? sample_of_same_name(search, i) : NULL;

@@ -258,7 +258,7 @@ static void read_table(struct tables *tables, struct entry *table)
 {
     static const struct file_type boxes = {
         "tables of boxes", .use = USE_DATA,
-        "a table of boxes or masks, which shardvet does not check"};
+        "a table with boxes or masks inside single cells, which shardvet does not check"};
     static const struct file_type several = {
         "lists of boxes or attributes", .use = USE_DATA,
         "a list with several values for each image, which shardvet does not check"};

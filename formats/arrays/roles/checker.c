@@ -38,6 +38,8 @@ void check_columns(struct checker *checker)
 void checker_begin_record(struct checker *checker)
 {
     checker->image.height = 0;
+    checker->image_orientation = 0;
+    checker->mask_channels = checker->listed_labels.size = checker->listed_names.size = 0;
     histogram_free(&checker->mask_values);
 }
 
@@ -45,6 +47,9 @@ void checker_free(struct checker *checker)
 {
     image_decoder_free(&checker->decoder);
     buffer_free(&checker->mask_bins);
+    buffer_free(&checker->mapped_mask);
+    buffer_free(&checker->listed_labels);
+    buffer_free(&checker->listed_names);
     histogram_free(&checker->mask_values);
 }
 
@@ -54,7 +59,7 @@ static enum image_need image_need_of(const struct checker *checker,
     if (in_prescan(checker->table->dataset))
         return NEED_HEADER;
     if (checked->field->role == ROLE_MASK)
-        return NEED_INDICES;
+        return mask_need(checker->table->dataset);
     const bool needs_pixels =
         checker->keeps_pixels || checked->expected->has_range || checked->expected->has_sum;
     return needs_pixels ? NEED_PIXELS : NEED_VERDICT;
@@ -97,7 +102,11 @@ static bool decode_cell(struct checker *checker, const struct checked_field *che
         picture->height * picture->width > 1)
         table_fault(table, index, FAULT_CONSTANT, "all %zux%zu pixels are equal", picture->height,
                     picture->width);
-    const size_t channels = is_mask ? 1 : picture->channels;
+    else if (checked->field->role == ROLE_DATA)
+        check_blank(table, index, &image);
+    if (is_mask)
+        checker->mask_channels = image.is_rgb ? 3 : 1;
+    const size_t channels = is_mask && !picture->bytes ? 1 : picture->channels;
     *value = (struct value){
         .numbers = {picture->dtype, picture->bytes, picture->height * picture->width * channels},
         .shape = {channels > 1 ? 3 : 2, {picture->height, picture->width, channels}},
@@ -145,9 +154,13 @@ bool check_cell(struct checker *checker, size_t field_index, size_t index, struc
         align_mask(checker, index, value);
     if (field->role == ROLE_MASK && value->numbers.bytes)
         check_mask(checker, checked, index, value);
+    if (field->role == ROLE_LABELS) {
+        check_label_list(checker, checked, index, value);
+        return true;
+    }
     /* check_columns() has applied the other rules to dense fields, and none applies to text. */
     if (field->form == FORM_DENSE || field->form == FORM_TEXT)
-        return field->form == FORM_TEXT;
+        return field->form == FORM_TEXT || field_is_mapped(field, table->dataset);
 
     const struct shape upright = upright_shape(value);
     check_shape(checker, checked, index, &upright);

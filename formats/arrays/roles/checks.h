@@ -26,11 +26,15 @@ struct checker {
     struct checked_field *fields; /* One for each field of the table. */
     const int64_t *labels;        /* Each record's class, or NULL if no class has a number. */
     bool keeps_pixels;            /* The caller wants the pixels of images, even if no rule does. */
+    fault_set dropping_faults;    /* A record with one of these is not written. */
     struct image_decoder decoder;
-    struct buffer mask_bins;
+    struct buffer mask_bins, mapped_mask;
 
     /* These describe the current record. */
     struct histogram mask_values;
+    size_t mask_channels; /* The channels of its mask's file: 1, 3, or 0 if there is none. */
+    /* Its list of labels: each int64_t, or each name if the classes have no numbers yet. */
+    struct buffer listed_labels, listed_names;
     struct geometry image; /* The size of its image as stored. The height is 0 if it has none. */
     int image_orientation;
 };
@@ -53,10 +57,56 @@ void check_shape(struct checker *checker, const struct checked_field *checked, s
 void check_value(struct checker *checker, const struct checked_field *checked, size_t index,
                  const struct value *value);
 
-/* labels.c: these also fill the checker's `labels` and `mask_values`. */
+/* A double of this size or more may be the result of rounding another whole number. */
+#define MAX_LABEL 0x1p53
+
+static inline bool is_whole_label(double number)
+{
+    return fabs(number) < MAX_LABEL && number == (double)(int64_t)number;
+}
+
+/* labels.c: the first also fills the checker's `labels`. */
 void check_labels(struct checker *checker, const struct checked_field *checked);
+/* `subject` names the number in the message, as "label" does. */
+void check_class_number(struct table *table, size_t index, const struct field *field,
+                        const char *subject, int64_t label);
+/* label_lists.c: replaces the value by the class numbers, unless the classes have none yet. */
+void check_label_list(struct checker *checker, const struct checked_field *checked, size_t index,
+                      struct value *value);
+
+enum {
+    MAX_STRAY_VALUES = 32,
+};
+
+/* How a few masks differ from the rest. A first pass finds this, and a second finds those masks. */
+struct mask_norms {
+    int64_t strays[MAX_STRAY_VALUES];
+    size_t stray_count;
+    bool rejects_255_alone;
+    size_t channels; /* The number of channels that a mask's file must have, or 0. */
+};
+
+/* masks.c: the first applies --mask-map to the value, and fills the checker's `mask_values`. */
 void check_mask(struct checker *checker, const struct checked_field *checked, size_t index,
-                const struct value *mask);
+                struct value *mask);
+bool mask_has_255_alone(const struct histogram *values);
+/* Returns whether any mask differs from the rest. */
+bool find_mask_norms(const struct group_stats *total, const struct dataset *dataset,
+                     struct mask_norms *norms);
+void check_masks_together(const struct whole_check *whole_check, const struct group_stats *total,
+                          const struct field *mask);
+
+/* image_checks.c */
+void check_blank(struct table *table, size_t index, const struct image *image);
+void check_images(const struct image_stats *stats, struct buffer *notices);
+void check_objects_together(const struct whole_check *whole_check,
+                            const struct object_stats *total);
+
+/* object_checks.c: call this after the record's data has been checked. It leaves the objects in
+ * pixels of the upright image, if its size is known. */
+void check_objects(struct checker *checker, size_t index);
+/* object_fields.c */
+void objects_from_fields(struct table *table, size_t index);
 
 /* field_checks.c: compares one input's statistics with the options and with earlier inputs. */
 void check_fields(const struct whole_check *whole_check);

@@ -154,19 +154,6 @@ static void check_labels_together(struct classes *classes)
     check_splits(classes);
 }
 
-static void check_masks(const struct classes *classes, const struct field *mask)
-{
-    const struct histogram *values = &classes->total.mask_values;
-    struct buffer *notices = classes->whole_check->notices;
-    if (values->used == 2 && histogram_count(values, 0) && histogram_count(values, UINT8_MAX) &&
-        label_is_ignored(mask, UINT8_MAX))
-        add_whole_finding(notices, RULE_MASK_BINARY,
-                          "the masks hold only 0 and 255, and --ignore-label leaves 255 out");
-    if (values->used > 0 && !dataset_classes(classes->whole_check->dataset, mask))
-        add_note(notices, "The upper bound of the mask values was not given. --classes N checks "
-                          "them against your network.");
-}
-
 static bool is_continuation(char byte)
 {
     return ((uint8_t)byte & 0xc0) == 0x80;
@@ -285,11 +272,14 @@ void check_classes(const struct whole_check *whole_check)
         classes.field = &label->field;
         check_labels_together(&classes);
     }
-    if (label && label->field.form == FORM_TEXT &&
-        !whole_check->dataset->classes_are_named_by_option)
+    const bool has_names =
+        label ? label->field.form == FORM_TEXT : classes.total.labels.names != NULL;
+    if (has_names && !whole_check->dataset->classes_are_named_by_option)
         check_names(&classes.names, whole_check->notices);
     if (mask)
-        check_masks(&classes, &mask->field);
+        check_masks_together(whole_check, &classes.total, &mask->field);
+    check_images(&classes.total.images, whole_check->notices);
+    check_objects_together(whole_check, &classes.total.objects);
     group_free(&classes.total);
     strings_free(&classes.names);
 }

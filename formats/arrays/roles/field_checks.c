@@ -33,6 +33,8 @@ static struct description describe(const struct field *field)
 
 static bool fields_agree(const struct field *a, const struct field *b, bool same_format)
 {
+    if (a->role == ROLE_LABELS || b->role == ROLE_LABELS)
+        return a->role == b->role;
     /* Class numbers may be stored in any type. */
     if (a->role == ROLE_LABEL && b->role == ROLE_LABEL && !same_format)
         return (a->form == FORM_TEXT) == (b->form == FORM_TEXT) || a->form == FORM_DENSE ||
@@ -278,8 +280,8 @@ static void check_order(const struct group_stats *group, struct buffer *notices)
         notice_set_doubt(notices, is_list || SPARSE_DATA_RATIO * group->sampled_zero_rows >
                                                  group->sampled_rows);
     }
-    if (!group->format->may_be_sorted && labels->count >= MIN_SORTED_RECORDS && !labels->descends &&
-        labels->first != labels->last)
+    if (!group->format->may_be_sorted && group_find_role(group, ROLE_LABEL) &&
+        labels->count >= MIN_SORTED_RECORDS && !labels->descends && labels->first != labels->last)
         add_whole_finding(
             notices, RULE_LABELS_SORTED, "all %s records%s%s are in the order of their labels",
             grouped(labels->count).text, group->split.text[0] ? " of " : "", group->split.text);

@@ -1,16 +1,8 @@
-/* The rules about a record's label or mask. */
+/* The rules about a record's label. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "formats/arrays/roles/checks.h"
-
-/* A double of this size or more may be the result of rounding another whole number. */
-#define MAX_LABEL 0x1p53
-
-static bool is_whole(double number)
-{
-    return fabs(number) < MAX_LABEL && number == (double)(int64_t)number;
-}
 
 struct class_limits {
     uint64_t classes, first_outlier; /* A limit of 0 means that there is none. */
@@ -60,6 +52,14 @@ static struct class_limits limits_of(const struct table *table, const struct fie
                                  .first_outlier = table->dataset->first_outlier};
 }
 
+void check_class_number(struct table *table, size_t index, const struct field *field,
+                        const char *subject, int64_t label)
+{
+    const struct class_limits limits = {.classes = dataset_classes(table->dataset, field)};
+    if (!is_class(field, limits, label))
+        report_label_range(table, index, subject, limits, label);
+}
+
 static const int64_t *check_one_hot(struct checker *checker, const struct checked_field *checked)
 {
     struct table *table = checker->table;
@@ -90,7 +90,7 @@ static bool is_within_classes(const struct table *table, const struct checked_fi
 {
     const struct moments *all = &checked->summary.channels[0];
     return !(table->all_faults & ARRAY_UNDECODABLE) && all->count == table->count &&
-           all->min >= 0 && is_whole(all->max) &&
+           all->min >= 0 && is_whole_label(all->max) &&
            is_class(checked->field, limits_of(table, checked->field), (int64_t)all->max) &&
            !label_is_ignored(checked->field, (int64_t)all->max);
 }
@@ -120,7 +120,7 @@ static const int64_t *check_numbers(struct checker *checker, const struct checke
         if (table->faults[i] & ARRAY_UNDECODABLE)
             continue;
         const double number = numbers[i];
-        if (is_whole(number))
+        if (is_whole_label(number))
             labels[i] = (int64_t)number;
         else if (isfinite(number))
             table_fault(table, i, FAULT_NO_CLASS, "label %.9g is %s", number,
@@ -160,62 +160,4 @@ void check_labels(struct checker *checker, const struct checked_field *checked)
                               : check_one_hot(checker, checked);
     else if (checked->column->cells && table->dataset->class_numbers)
         checker->labels = check_names(table, checked);
-}
-
-static void count_bytes(struct histogram *values, const uint8_t *bytes, size_t size)
-{
-    enum {
-        LANES = 4 /* With one counter for each value, a run of equal bytes would stall the CPU. */
-    };
-    uint32_t counts[LANES][UINT8_MAX + 1] = {0};
-    for (size_t i = 0; i < size; i++)
-        counts[i % LANES][bytes[i]]++;
-    for (int value = 0; value <= UINT8_MAX; value++) {
-        for (size_t lane = 0; lane < LANES; lane++)
-            histogram_add(values, value, counts[lane][value]);
-    }
-}
-
-static void count_mask(struct checker *checker, size_t index, const struct value *mask)
-{
-    const struct numbers numbers = mask->numbers;
-    if (numbers.dtype == DTYPE_U8) {
-        count_bytes(&checker->mask_values, numbers.bytes, numbers.count);
-        return;
-    }
-    const size_t size = dtype_size(numbers.dtype);
-    for (size_t first = 0, end = 0; first < numbers.count; first = end) {
-        while (end < numbers.count &&
-               memcmp(numbers.bytes + end * size, numbers.bytes + first * size, size) == 0)
-            end++;
-        const double number = numeric_value(numbers, first);
-        if (is_whole(number))
-            histogram_add(&checker->mask_values, (int64_t)number, end - first);
-        else if (isfinite(number))
-            table_fault(checker->table, index, FAULT_NO_CLASS,
-                        "mask value %.9g at %s is not a whole number", number,
-                        shape_index_text(&mask->shape, first).text);
-    }
-}
-
-void check_mask(struct checker *checker, const struct checked_field *checked, size_t index,
-                const struct value *mask)
-{
-    struct table *table = checker->table;
-    const struct class_limits limits = {.classes = dataset_classes(table->dataset, checked->field)};
-    count_mask(checker, index, mask);
-    struct buffer *list = &checker->mask_bins;
-    list->size = 0;
-    histogram_list(&checker->mask_values, list);
-    table->arena.failed |= list->failed;
-
-    bool is_all_ignored = list->size > 0;
-    for (size_t i = 0; i < BUFFER_COUNT(list, struct bin); i++) {
-        const int64_t value = BUFFER_ITEMS(list, struct bin)[i].value;
-        is_all_ignored &= label_is_ignored(checked->field, value);
-        if (!is_class(checked->field, limits, value))
-            report_label_range(table, index, "mask value", limits, value);
-    }
-    if (is_all_ignored)
-        table_fault(table, index, FAULT_MASK_IGNORED, "every pixel of the mask is ignored");
 }

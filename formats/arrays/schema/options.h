@@ -3,6 +3,7 @@
 #define FORMATS_ARRAYS_SCHEMA_OPTIONS_H
 
 #include "base/encoding.h"
+#include "formats/arrays/schema/mask_map.h"
 #include "formats/arrays/schema/shape.h"
 #include "formats/common/splits.h"
 #include "formats/io/dataset_layouts.h"
@@ -59,6 +60,7 @@ struct array_options {
     unsigned dataset_layouts; /* Has a bit for each dataset_layout that is stated. */
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
+    struct mask_map mask_map;
     struct text_encoding encoding; /* Applies to text that has no byte-order mark. */
 
     /* What the data must satisfy. */
@@ -74,6 +76,7 @@ struct array_options {
     enum dtype dtype;
     enum layout layout;
     bool normalize;
+    bool has_fit;
     struct framing resize; /* Its height is 0 unless resizing was asked for. */
 };
 

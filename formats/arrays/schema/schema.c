@@ -9,7 +9,8 @@ enum {
     MIN_PICTURE_SIDE = 4,
 };
 
-const char *const role_names[ROLES] = {"plain", "data", "label", "target", "mask", "id", "split"};
+const char *const role_names[ROLES] = {"plain", "data",       "label",  "target", "mask",
+                                       "boxes", "box_labels", "labels", "id",     "split"};
 
 /* Allocates nothing, so that a field is never left without its name. */
 void copy_name(char name[NAME_SIZE], const char *text)
@@ -108,6 +109,7 @@ static bool roles_can_be_titles(const struct schema *schema)
 void schema_finish(struct schema *schema, const struct array_options *options)
 {
     const bool by_role = roles_can_be_titles(schema);
+    schema_find_boxes(schema);
     for (size_t i = 0; i < field_count(schema); i++) {
         struct field *field = field_at(schema, i);
         if (!field->title[0])
@@ -130,6 +132,9 @@ bool schema_copy(struct schema *into, const struct schema *from)
 {
     json_decref(into->columns);
     json_decref(into->class_names);
+    json_decref(into->class_ids);
+    into->class_ids = json_incref(from->class_ids);
+    into->boxes = from->boxes;
     into->columns = json_incref(from->columns);
     into->class_names = json_incref(from->class_names);
     into->known_schema = from->known_schema;
@@ -143,5 +148,21 @@ void schema_free(struct schema *schema)
     buffer_free(&schema->fields);
     json_decref(schema->columns);
     json_decref(schema->class_names);
+    json_decref(schema->class_ids);
     *schema = (struct schema){0};
+}
+
+static bool is_padding(uint8_t letter)
+{
+    return letter && strchr(" \t[]'\"", letter);
+}
+
+bool take_listed_label(struct span *text, char separator, struct span *label)
+{
+    while (text->at < text->end && (is_padding(*text->at) || *text->at == (uint8_t)separator))
+        text->at++;
+    *label = (struct span){text->at, text->at};
+    for (; text->at < text->end && *text->at != (uint8_t)separator; text->at++)
+        label->end = is_padding(*text->at) ? label->end : text->at + 1;
+    return span_size(*label) > 0;
 }

@@ -2,6 +2,7 @@
 #ifndef FORMATS_ARRAYS_SCHEMA_SCHEMA_H
 #define FORMATS_ARRAYS_SCHEMA_SCHEMA_H
 
+#include "formats/arrays/schema/box_fields.h"
 #include "formats/arrays/schema/options.h"
 
 #define MAX_RECORD GIB
@@ -18,6 +19,9 @@ enum role {
     ROLE_LABEL,  /* A class: one dense number, a dense one-hot row, or a name as text. */
     ROLE_TARGET, /* A value to predict that is not a class. */
     ROLE_MASK,
+    ROLE_BOXES,      /* See enum object_field. */
+    ROLE_BOX_LABELS, /* The class of each box. */
+    ROLE_LABELS,     /* Any number of classes: a list of numbers, or a text that lists them. */
     ROLE_ID,
     ROLE_SPLIT, /* Text that names each record's split. */
     ROLES,
@@ -43,7 +47,11 @@ struct field {
     bool is_optional; /* Records, and other files, may lack it. */
     bool may_widen;   /* Later versions of the format extend it, so other files may differ. */
     bool allows_nan;
-    uint64_t classes; /* How many the format allows, or 0. */
+    bool is_never_written;  /* It is checked, and left out of shards. */
+    bool describes_objects; /* It is one of the object fields. */
+    char list_separator;    /* With ROLE_LABELS as text, this comes between the labels. */
+    bool lists_numbers;     /* Those labels are numbers, and not names. */
+    uint64_t classes;       /* How many the format allows, or 0. */
     struct ignored_labels ignored;
 };
 
@@ -53,6 +61,8 @@ struct schema {
     json_t *columns;                         /* The names of a table's data columns, or NULL. */
     json_t *class_names;                     /* The class names that the input states, or NULL. */
     const struct known_schema *known_schema; /* May be NULL. */
+    json_t *class_ids; /* The id that the input gives each class, as strings, or NULL. */
+    struct box_fields boxes;
 };
 
 static inline size_t field_count(const struct schema *schema)
@@ -100,6 +110,15 @@ static inline bool field_is_ground_truth(const struct field *field)
 {
     return field->role == ROLE_LABEL || field->role == ROLE_TARGET || field->role == ROLE_MASK;
 }
+
+static inline bool field_holds_classes(const struct field *field)
+{
+    return field->role == ROLE_LABEL || field->role == ROLE_MASK ||
+           field->role == ROLE_BOX_LABELS || field->role == ROLE_LABELS;
+}
+
+/* Takes the next label of a list, without the spaces, quotes and brackets around it. */
+bool take_listed_label(struct span *text, char separator, struct span *label);
 
 /* Manifests use these names. Each is also the default title of a field in that role. */
 extern const char *const role_names[ROLES];

@@ -47,6 +47,7 @@ static struct group_stats *group_of(const struct counter *counter, size_t index)
     if (!group->columns)
         group->columns = json_incref(table->schema.columns);
     group->known_schema = table->schema.known_schema;
+    group->objects.traits |= table->schema.boxes.kind ? HAS_OBJECT_FIELDS : 0;
     stats->groups.failed |= group->fields.failed;
     return group->fields.failed ? NULL : group;
 }
@@ -78,6 +79,71 @@ void measure_cell(const struct counter *counter, size_t field_index, size_t inde
         cell->summary = numeric_summarize(counter->request->compute, value->numbers, channels);
 }
 
+static void count_image(const struct counter *counter, size_t field_index, size_t index,
+                        struct image_stats *stats)
+{
+    const struct table *table = counter->table;
+    const struct geometry *stored = &counter->checker->image;
+    const bool swaps = orientation_swaps_sides(counter->checker->image_orientation);
+    const char *file = table_column(table, field_index)->cells[index].name;
+    struct named_image image = {.width = swaps ? stored->height : stored->width,
+                                .height = swaps ? stored->width : stored->height};
+    copy_name(image.name, table->members && table->members[index] ? table->members[index]
+                          : file                                  ? file
+                                                                  : "an image");
+    image_stats_add(stats, &image, stored->channels == 1);
+}
+
+static void count_mask(const struct checker *checker, struct group_stats *group)
+{
+    const struct buffer *bins = &checker->mask_bins;
+    histogram_merge(&group->mask_values, &checker->mask_values);
+    group->masks.count++;
+    group->masks.in_rgb += checker->mask_channels == 3;
+    group->masks.with_255_alone += mask_has_255_alone(&checker->mask_values);
+    for (size_t i = 0; i < BUFFER_COUNT(bins, struct bin); i++)
+        histogram_add(&group->masks.presence, BUFFER_ITEMS(bins, struct bin)[i].value, 1);
+}
+
+static void count_numbers(const struct counter *counter, struct group_stats *group,
+                          size_t field_index, const int64_t *labels, size_t count, bool counted)
+{
+    const struct field *field = field_at(&counter->table->schema, field_index);
+    label_stats_add(&group->labels,
+                    &(struct label_run){.field = field,
+                                        .classes = dataset_classes(counter->table->dataset, field),
+                                        .labels = labels,
+                                        .count = count,
+                                        .is_counted = counted});
+}
+
+static void count_label_list(const struct counter *counter, struct group_stats *group, bool counted)
+{
+    const struct checker *checker = counter->checker;
+    count_numbers(counter, group, schema_find_role(&counter->table->schema, ROLE_LABELS),
+                  BUFFER_ITEMS(&checker->listed_labels, int64_t),
+                  BUFFER_COUNT(&checker->listed_labels, int64_t), counted);
+    for (size_t i = 0; i < strings_count(&checker->listed_names); i++)
+        counter->table->arena.failed |=
+            !label_stats_add_name(&group->labels, strings_get(&checker->listed_names, i), counted);
+}
+
+static void count_objects(const struct counter *counter, struct group_stats *group, size_t index)
+{
+    struct table *table = counter->table;
+    const struct object_list *list = &table->objects[index];
+    object_stats_add(&group->objects, list, is_counted(counter, index));
+    for (size_t i = 0; counter->label_field == NO_FIELD && i < list->count; i++) {
+        const struct object *object = &list->items[i];
+        const bool counted = is_counted(counter, index) && object_is_kept(object);
+        if (object->label != NO_CLASS && !object->is_invalid)
+            count_numbers(counter, group, table->schema.boxes.label.field, &object->label, 1,
+                          counted);
+        else if (object->name && list->are_named && !table->dataset->class_numbers)
+            table->arena.failed |= !label_stats_add_name(&group->labels, object->name, counted);
+    }
+}
+
 void count_cells(const struct counter *counter, size_t index)
 {
     const struct table *table = counter->table;
@@ -87,13 +153,24 @@ void count_cells(const struct counter *counter, size_t index)
         if (group && cell->is_present)
             field_stats_add(group_field(group, i), &cell->observed, 1, cell->channels,
                             cell->has_summary ? &cell->summary : NULL);
+        if (group && cell->is_present && field_at(&table->schema, i)->role == ROLE_DATA &&
+            field_at(&table->schema, i)->form == FORM_IMAGE)
+            count_image(counter, i, index, &group->images);
         cell->is_present = false;
     }
-    if (group)
-        histogram_merge(&group->mask_values, &counter->checker->mask_values);
-    else if (table->faults[index] & FAULT_BIT(FAULT_LABEL_RANGE) &&
-             (group = group_of(counter, index)))
-        histogram_merge(&group->rejected_labels, &counter->checker->mask_values);
+    const struct checker *checker = counter->checker;
+    const bool counted = group != NULL;
+    group = group ? group : group_of(counter, index);
+    if (!group)
+        return;
+    if (counted && checker->mask_values.used > 0)
+        count_mask(checker, group);
+    else if (table->faults[index] & FAULT_BIT(FAULT_LABEL_RANGE))
+        histogram_merge(&group->rejected_labels, &checker->mask_values);
+    if (checker->listed_labels.size > 0 || checker->listed_names.size > 0)
+        count_label_list(counter, group, counted);
+    if (table->objects)
+        count_objects(counter, group, index);
 }
 
 static void count_dense(const struct counter *counter, size_t field_index,
@@ -119,20 +196,16 @@ static void count_dense(const struct counter *counter, size_t field_index,
 }
 
 /* The class names of bad records are kept too, so that dropping them renumbers no class. */
-static void count_labels(const struct counter *counter, struct label_stats *stats, size_t first,
+static void count_labels(const struct counter *counter, struct group_stats *group, size_t first,
                          size_t end)
 {
+    struct label_stats *stats = &group->labels;
     const int64_t *labels = counter->checker->labels;
     struct table *table = counter->table;
     const struct checked_field *checked = &counter->checker->fields[counter->label_field];
     const bool counted = is_counted(counter, first);
     if (labels)
-        label_stats_add(
-            stats, &(struct label_run){.field = checked->field,
-                                       .classes = dataset_classes(table->dataset, checked->field),
-                                       .labels = labels + first,
-                                       .count = end - first,
-                                       .is_counted = counted});
+        count_numbers(counter, group, counter->label_field, labels + first, end - first, counted);
     for (size_t i = first; !labels && checked->column->cells && i < end; i++) {
         const struct cell *cell = &checked->column->cells[i];
         const fault_set garbled = FAULT_BIT(FAULT_ROW_LENGTH) | FAULT_BIT(FAULT_RECORD_CORRUPT) |
@@ -233,7 +306,7 @@ static void count_run(const struct counter *counter, size_t first, size_t end)
         count_zero_rows(counter, group, first, end);
     group->rows += end - first;
     if (counter->label_field != NO_FIELD)
-        count_labels(counter, &group->labels, first, end);
+        count_labels(counter, group, first, end);
     if (!is_counted(counter, first)) {
         count_rejected(counter, group, first, end);
         return;
@@ -241,7 +314,8 @@ static void count_run(const struct counter *counter, size_t first, size_t end)
     group->records += end - first;
     group->versions |= versions_of(counter->table, first, end);
     for (size_t i = 0; i < group_field_count(group); i++) {
-        if (counter->checker->fields[i].field->form == FORM_DENSE)
+        const struct field *field = counter->checker->fields[i].field;
+        if (field->form == FORM_DENSE && !field_is_mapped(field, counter->table->dataset))
             count_dense(counter, i, group_field(group, i), first, end - first);
     }
 }

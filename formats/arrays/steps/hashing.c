@@ -123,7 +123,7 @@ static void hash_columns(struct hasher *hasher, const int64_t *labels, size_t in
         const struct hashed_field *hashed = &hasher->fields[i];
         const struct cell *cells = hashed->column->cells;
         if (hashed->field->role != ROLE_LABEL) {
-            if (!hashed->column->values)
+            if (!hashed->column->values || field_is_mapped(hashed->field, hasher->table->dataset))
                 continue;
             const struct value value = dense_value(hashed->field, hashed->column, index);
             hash_value(hasher, i, index, &value);

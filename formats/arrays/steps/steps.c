@@ -34,7 +34,7 @@ static void process_cell(struct table_steps *steps, const struct counter *counte
 /* A dense mask is handled by record too, because it is compared with its record's image. */
 static bool is_handled_by_record(const struct field *field)
 {
-    return field->role == ROLE_MASK ||
+    return field->role == ROLE_MASK || field->role == ROLE_LABELS ||
            (field->form != FORM_DENSE && field->role != ROLE_LABEL && field->role != ROLE_SPLIT);
 }
 
@@ -46,7 +46,7 @@ static void process_records(struct table_steps *steps, const struct counter *cou
     size_t first = 0;
     while (first < count && !is_handled_by_record(field_at(&table->schema, first)))
         first++;
-    if (first == count)
+    if (first == count && !table->objects)
         return;
     for (size_t index = 0;
          index < table->count && !table->arena.failed && !*table->dataset->cancelled; index++) {
@@ -56,6 +56,10 @@ static void process_records(struct table_steps *steps, const struct counter *cou
         /* The data comes first, because the mask is compared with it. */
         if (data != NO_FIELD)
             process_cell(steps, counter, data, index);
+        if (table->objects) {
+            check_objects(&steps->checker, index);
+            store_objects(&steps->converter, index, steps->checker.image_orientation);
+        }
         for (size_t i = first; i < count; i++) {
             if (i != data && is_handled_by_record(field_at(&table->schema, i)))
                 process_cell(steps, counter, i, index);
@@ -72,6 +76,9 @@ static void run_steps(struct table_steps *steps, struct table *table,
     const bool needs_pixels =
         needs_hashes(dataset) || dataset->purpose == PURPOSE_SHARDS || dataset->options->stats;
     checker_begin(&steps->checker, table, request->compute, needs_pixels);
+    steps->checker.dropping_faults = request->uncounted;
+    if (table->schema.boxes.kind && !table->objects)
+        table->objects = arena_zeros(&table->arena, table->count * sizeof *table->objects);
     hasher_begin(&steps->hasher, table, request->compute);
     converter_begin(&steps->converter, table, request->compute);
     const struct counter counter = counter_begin(request, &steps->checker, &steps->converter);
@@ -136,6 +143,7 @@ void process_table(const struct check_request *request)
         return;
     }
     stats->class_names = json_incref(table->schema.class_names);
+    stats->class_ids = json_incref(table->schema.class_ids);
     apply_presets(table, request);
     run_steps(table->steps, table, request);
     take_evidence(table, stats);
