@@ -115,6 +115,8 @@ struct conversion {
     const struct dataset *dataset;
     bool is_split_up; /* --split or --shuffle cuts the batch into pieces. */
     bool is_shuffled;
+    struct buffer
+        *looks; /* With NEED_LOOKS, `hash_records` may append a record_look for each record. */
     double score_scale;            /* What --fit-scores has found for the input, or 0. */
     const struct batch_sums *sums; /* NULL unless --dedupe=average merges records into these. */
 };

@@ -100,6 +100,9 @@ struct record_ops {
     /* Replaces `show` for the HTML page. It may append a PNG, and add to the page's `example`. */
     json_t *(*show_example)(const struct records *records, size_t index, struct buffer *png,
                             json_t **example);
+    /* Appends the name of a picture's class number `which`. Returns false if it has no more. */
+    bool (*print_class)(const struct records *records, size_t index, size_t which,
+                        struct buffer *out);
     /* Adds what it knows of where `fault` lies, or of where the record lies if that is 0. */
     void (*locate)(const struct records *records, size_t index, fault_set fault,
                    struct location *place);

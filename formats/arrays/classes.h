@@ -5,6 +5,18 @@
 #include "formats/arrays/schema/schema.h"
 #include "formats/common/dataset.h"
 
+enum {
+    MAX_STRAY_VALUES = 32,
+};
+
+/* How a few masks differ from the rest. A first pass finds this, and a second finds those masks. */
+struct mask_norms {
+    int64_t strays[MAX_STRAY_VALUES];
+    size_t stray_count;
+    bool rejects_255_alone;
+    size_t channels; /* The number of channels that a mask's file must have, or 0. */
+};
+
 /* Makes the class map from a list of strings. A repeated name keeps its first number. */
 bool dataset_name_classes(struct dataset *dataset, const struct buffer *names);
 /* Reads a name from each line of a file that is not blank. `encoding` is that of --encoding. */

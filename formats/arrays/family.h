@@ -43,11 +43,14 @@ void locate_table_record(const struct records *records, size_t index, fault_set 
                          struct location *place);
 json_t *show_table_example(const struct records *records, size_t index, struct buffer *png,
                            json_t **example);
+bool print_table_class(const struct records *records, size_t index, size_t which,
+                       struct buffer *out);
 
 extern const struct record_ops array_record_ops;
 /* A format with record_ops of its own starts them with these members, and adds `check`. */
 #define ARRAY_RECORD_OPS                                                                           \
     .describe = describe_table_fault, .show = show_table_record,                                   \
-    .show_example = show_table_example, .locate = locate_table_record
+    .show_example = show_table_example, .print_class = print_table_class,                          \
+    .locate = locate_table_record
 
 #endif

@@ -5,12 +5,38 @@
 
 #include "formats/arrays/table.h"
 
+static void print_place(struct buffer *out, const struct object_list *list,
+                        const struct object *object)
+{
+    if (object->line)
+        buffer_printf(out, "line %" PRIu64 ", ", object->line);
+    if (span_size(object->id) > 0)
+        buffer_printf(out, "annotation %.*s", (int)min_u64(span_size(object->id), 40),
+                      object->id.at);
+    else
+        buffer_printf(out, "object %td", object - list->items);
+}
+
+void print_other_objects(struct buffer *out, const struct object_list *list, fault_set fault)
+{
+    const size_t max_named = 5;
+    size_t count = 0;
+    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+        if (!(object->faults & fault) || count++ == 0 || count > max_named)
+            continue;
+        buffer_print(out, count == 2 ? ". The rule also applies to " : "; ");
+        print_place(out, list, object);
+    }
+    if (count > max_named)
+        buffer_printf(out, "; and %zu more", count - max_named);
+}
+
 void object_fault(struct table *table, size_t index, struct object *object, enum array_fault fault,
                   const char *format, ...)
 {
     const struct object_list *list = &table->objects[index];
     if (object)
-        object->is_marked = true;
+        object->faults |= FAULT_BIT(fault);
     if (object && fault == FAULT_ANNOTATION_INVALID)
         object->is_invalid = true;
     if (table->faults[index] & FAULT_BIT(fault))
@@ -18,13 +44,10 @@ void object_fault(struct table *table, size_t index, struct object *object, enum
     struct buffer text = {0};
     if (list->file)
         buffer_printf(&text, "%.200s", list->file);
-    if (object && object->line)
-        buffer_printf(&text, ", line %" PRIu64, object->line);
-    if (object && span_size(object->id) > 0)
-        buffer_printf(&text, ", annotation %.*s", (int)min_u64(span_size(object->id), 40),
-                      object->id.at);
-    else if (object && !table->lines)
-        buffer_printf(&text, "%sobject %td", text.size ? ", " : "", object - list->items);
+    if (object && !table->lines) {
+        buffer_print(&text, text.size ? ", " : "");
+        print_place(&text, list, object);
+    }
     if (object && object->name)
         buffer_printf(&text, " (%.60s)", object->name);
     buffer_print(&text, text.size ? ": " : "");
@@ -68,6 +91,10 @@ void objects_move(struct object_list *list, struct linear_map map)
 {
     for (size_t i = 0; i < list->count; i++)
         move_object(&list->items[i], &map, false);
+    for (size_t axis = 0; axis < 2; axis++) {
+        list->to_shares.scale[axis] /= map.scale[axis];
+        list->to_shares.offset[axis] -= map.offset[axis] * list->to_shares.scale[axis];
+    }
 }
 
 void objects_turn_upright(struct object_list *list)

@@ -42,6 +42,11 @@ enum object_trait {
     HAS_ATTRIBUTES = 2048,    /* The files may hold more than conversions keep. */
 };
 
+/* Maps a coordinate `x` to `x * scale + offset`, on each of the two axes. */
+struct linear_map {
+    double scale[2], offset[2];
+};
+
 /* Coordinates are the edges of pixels, so a box from 0 to the width covers the whole image. */
 struct object {
     double box[BOX_SIDES];
@@ -57,13 +62,16 @@ struct object {
     double *keypoints;
     size_t keypoint_count;
     struct span run_lengths; /* A mask as COCO's JSON has it. It may be empty. */
+    const double *runs;      /* Its runs, if they are sound. */
+    size_t run_count;
+    double run_height;
 
     uint64_t line;      /* From 1, or 0. */
     struct span id;     /* Its id as the file spells it. It may be empty. */
     struct span stored; /* Its part of the list's `text`. */
-    bool is_invalid;    /* Its values could not be read. */
-    bool is_marked;     /* It has a finding. */
-    bool is_dropped;    /* The output leaves it out. */
+    fault_set faults;
+    bool is_invalid; /* Its values could not be read. */
+    bool is_dropped; /* The output leaves it out. */
 };
 
 struct object_list {
@@ -87,8 +95,9 @@ struct object_list {
 
     /* The steps set these. A table may go through them more than once. */
     bool is_checked, is_placed;
-    size_t overhanging; /* Counts the boxes that reach beyond the image. */
-    int orientation;    /* The EXIF orientation that makes the coordinates upright, or 0. */
+    struct linear_map to_shares; /* Maps the coordinates to shares of the upright image. */
+    size_t overhanging;          /* Counts the boxes that reach beyond the image. */
+    int orientation; /* The EXIF orientation that makes the coordinates upright, or 0. */
 };
 
 /* Tells whether a conversion writes the object. */
@@ -103,10 +112,8 @@ struct table;
 void object_fault(struct table *table, size_t index, struct object *object, enum array_fault fault,
                   const char *format, ...) PRINTF_LIKE(5);
 
-/* Maps a coordinate `x` to `x * scale + offset`, on each of the two axes. */
-struct linear_map {
-    double scale[2], offset[2];
-};
+/* Names the further objects that have a fault, because its message is about the first alone. */
+void print_other_objects(struct buffer *out, const struct object_list *list, fault_set fault);
 
 void objects_move(struct object_list *list, struct linear_map map);
 /* Applies the list's `orientation`, and clears it. */

@@ -1,9 +1,10 @@
 /* Shows one record, for `shardvet show` and for the examples of the HTML page. */
+#include <inttypes.h>
 #include <math.h>
 
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
-#include "formats/codecs/drawing.h"
+#include "formats/arrays/overlay.h"
 #include "formats/codecs/image.h"
 
 enum {
@@ -13,17 +14,23 @@ enum {
 
 struct display {
     const struct table *table;
+    size_t index;
     json_t *values;
     struct buffer drawing;
     struct buffer *png; /* If not NULL, this gets the first picture, and none is drawn as text. */
 };
 
-static void draw(struct display *display, const struct picture *picture)
+static void draw(struct display *display, const struct field *field, const struct picture *picture,
+                 int orientation)
 {
+    struct overlay overlay = {0};
+    if (field->role == ROLE_DATA)
+        make_overlay(display->table, display->index, picture, orientation, &overlay);
     if (!display->png)
-        draw_picture(&display->drawing, picture);
+        draw_picture(&display->drawing, picture, &overlay);
     else if (display->png->size == 0)
-        draw_thumbnail(display->png, picture);
+        draw_thumbnail(display->png, picture, &overlay);
+    overlay_free(&overlay);
 }
 
 json_t *number_to_json(struct numbers numbers, size_t index)
@@ -76,7 +83,8 @@ static json_t *text_to_json(const struct value *value)
     return string;
 }
 
-static void draw_numbers(struct display *display, const struct value *value)
+static void draw_numbers(struct display *display, const struct field *field,
+                         const struct value *value)
 {
     const struct geometry geometry = shape_geometry(&value->shape);
     struct picture picture = {.height = geometry.height,
@@ -92,7 +100,7 @@ static void draw_numbers(struct display *display, const struct value *value)
         picture.bytes = pixels.data;
     }
     if (geometry.is_picture)
-        draw(display, &picture);
+        draw(display, field, &picture, 0);
     buffer_free(&pixels);
 }
 
@@ -104,7 +112,8 @@ static json_t *show_image(struct display *display, const struct field *field,
     struct image image;
     json_t *object = NULL;
     if (image_decode(&decoder, cell->bytes, cell->size, cell->name,
-                     field->role == ROLE_MASK ? NEED_INDICES : NEED_PIXELS, &image)) {
+                     field->role == ROLE_MASK ? mask_need(display->table->dataset) : NEED_PIXELS,
+                     &image)) {
         struct picture *picture = &image.picture;
         const uint64_t shape[] = {picture->height, picture->width, picture->channels};
         object = json_pack("{ss? so}", "kind", image.kind, "shape",
@@ -112,7 +121,7 @@ static json_t *show_image(struct display *display, const struct field *field,
                                           : json_null());
         if (picture->bytes && field->role != ROLE_MASK &&
             (image.orientation <= 1 || picture_turn_upright(picture, image.orientation, &upright)))
-            draw(display, picture);
+            draw(display, field, picture, image.orientation);
     }
     buffer_free(&upright);
     image_decoder_free(&decoder);
@@ -142,7 +151,7 @@ static void show_label(struct display *display, const struct field *field,
 static json_t *show_with_thumbnail(const struct records *records, size_t index, struct buffer *png)
 {
     const struct table *table = records->decoded;
-    struct display display = {.table = table, .values = json_object(), .png = png};
+    struct display display = {.table = table, .index = index, .values = json_object(), .png = png};
     if (table->members && table->members[index])
         json_put(&display.values, "member", json_from_bytes(table->members[index]));
     const struct known_schema *known_schema = table->schema.known_schema;
@@ -153,7 +162,7 @@ static json_t *show_with_thumbnail(const struct records *records, size_t index, 
         const struct field *field = field_at(&table->schema, i);
         const struct column *column = table_column(table, i);
         struct value value;
-        if (!stored_value(field, column, index, &value))
+        if (field->describes_objects || !stored_value(field, column, index, &value))
             continue;
         if (field->role == ROLE_LABEL)
             show_label(&display, field, &value);
@@ -163,8 +172,10 @@ static json_t *show_with_thumbnail(const struct records *records, size_t index, 
                      : field->form == FORM_TEXT ? text_to_json(&value)
                                                 : value_to_json(&value));
         if (field->form != FORM_IMAGE && field_is_picture(field))
-            draw_numbers(&display, &value);
+            draw_numbers(&display, field, &value);
     }
+    if (!is_done && table->objects)
+        json_put(&display.values, "objects", objects_to_values(&table->objects[index]));
     /* The key "picture" is reserved for the drawing, so a field of that name gets another. */
     json_t *field_named_picture = json_incref(json_object_get(display.values, "picture"));
     if (field_named_picture)
@@ -175,6 +186,42 @@ static json_t *show_with_thumbnail(const struct records *records, size_t index, 
                  display.drawing.failed ? NULL : json_string(buffer_text(&display.drawing)));
     buffer_free(&display.drawing);
     return display.values;
+}
+
+bool print_table_class(const struct records *records, size_t index, size_t which,
+                       struct buffer *out)
+{
+    const struct table *table = records->decoded;
+    const size_t data = schema_find_role(&table->schema, ROLE_DATA),
+                 label = schema_find_role(&table->schema, ROLE_LABEL);
+    struct value value;
+    if (data == NO_FIELD || table->schema.known_schema ||
+        !field_is_picture(field_at(&table->schema, data)))
+        return false;
+    if (label == NO_FIELD) {
+        const struct object *object = table->objects && which < table->objects[index].count
+                                          ? &table->objects[index].items[which]
+                                          : NULL;
+        if (object && object->name)
+            buffer_print(out, object->name);
+        else if (object && object->label != NO_CLASS)
+            buffer_printf(out, "%" PRId64, object->label);
+        return out->size > 0;
+    }
+    if (which > 0 ||
+        !stored_value(field_at(&table->schema, label), table_column(table, label), index, &value))
+        return false;
+    struct display display = {.table = table, .values = json_object()};
+    show_label(&display, field_at(&table->schema, label), &value);
+    const json_t *name = json_object_get(display.values, "class"),
+                 *shown = json_object_get(display.values, field_at(&table->schema, label)->title);
+    if (json_is_integer(shown) && !name)
+        buffer_printf(out, "%lld", json_integer_value(shown));
+    else
+        buffer_print(out, text_of(name ? name : shown));
+    out->failed |= !display.values;
+    json_decref(display.values);
+    return out->size > 0;
 }
 
 json_t *show_table_record(const struct format *format, const struct records *records, size_t index)

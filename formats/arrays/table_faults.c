@@ -84,7 +84,10 @@ void describe_table_fault(const struct format *format, const struct records *rec
                           fault_set fault, struct buffer *out)
 {
     (void)format;
-    buffer_print(out, table_message(records->decoded, index, trailing_zeros(fault)));
+    const struct table *table = records->decoded;
+    buffer_print(out, table_message(table, index, trailing_zeros(fault)));
+    if (table->objects)
+        print_other_objects(out, &table->objects[index], fault);
 }
 
 void locate_table_record(const struct records *records, size_t index, fault_set fault,

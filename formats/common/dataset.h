@@ -24,6 +24,7 @@ enum pass_need {
     NEED_OUTPUT = 16, /* The pass words its findings and writes records. */
     NEED_SCORES = 32, /* The pass counts scores and results for --fit-scores. */
     NEED_COPIES = 64, /* The pass adds up the targets of duplicates for --dedupe=average. */
+    NEED_LOOKS = 128, /* With NEED_HASHES, the pass finds what each image looks like, for --near. */
 
     NEEDS_OF_PRESCAN = NEED_LABELS | NEED_SHAPES,
     NEEDS_OF_CHECK = NEEDS_OF_PRESCAN | NEED_VALUES,

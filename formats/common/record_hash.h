@@ -3,6 +3,7 @@
 #define FORMATS_COMMON_RECORD_HASH_H
 
 #include "base/digest.h"
+#include "kernels/pixels/look.h"
 
 #define NO_GAME INT64_C(-1)
 
@@ -17,6 +18,12 @@ struct record_hash {
     uint8_t split_rank; /* An enum split_rank, if the record itself names its split. */
     uint32_t values;    /* The number of input values, or 0 if that tells nothing. */
     uint64_t label;     /* Not 0 for an image that should have only one label. */
+};
+
+/* What --near compares. */
+struct record_look {
+    struct look look;
+    uint64_t pixels; /* A part of the record's `input` digest. */
 };
 
 #endif

@@ -19,6 +19,7 @@ struct file_type {
     const char *kind;    /* Reports group files by this. If it is NULL, they use the extension. */
     bool may_be_weights; /* Models are saved in this format too. */
     bool may_be_labels;  /* Labels are often saved in this format. */
+    bool is_read;        /* It was read to find the records, as a data.yaml is. */
     enum file_use use;
     const char *meaning;    /* Completes "this is ...". Advice follows a semicolon. */
     const char *extensions; /* Each is followed by a space. It may be NULL. */

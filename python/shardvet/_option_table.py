@@ -30,6 +30,7 @@ OPTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "simd": ("LEVEL", ("check", "clean", "convert", "init", "show")),
     "time_limit": ("SECS", ("doctor",)),
     "against": ("PATH", ("check", "clean", "convert", "init")),
+    "near": (None, ("check", "clean", "convert", "init")),
     "fit_scores": (None, ("convert",)),
     "shuffle": (None, ("clean", "convert")),
     "split": ("SHARES", ("clean", "convert")),
@@ -67,6 +68,7 @@ OPTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "masks": ("DIR", ("check", "clean", "convert", "init", "show")),
     "image_suffix": ("TEXT", ("check", "clean", "convert", "init", "show")),
     "mask_suffix": ("TEXT", ("check", "clean", "convert", "init", "show")),
+    "mask_map": ("MAP|FILE", ("check", "clean", "convert", "init", "show")),
     "stats": (None, ("check", "clean", "convert", "init")),
     "dtype": ("TYPE", ("convert",)),
     "normalize": (None, ("convert",)),
@@ -77,6 +79,7 @@ OPTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
 FILTERS = (
     "dedupe",
     "against",
+    "near",
     "sample",
     "min-ply",
     "max-ply",

@@ -40,6 +40,7 @@ def check(
     threads: int | None = None,
     simd: str | None = None,
     against: StrPath | Iterable[StrPath] | None = None,
+    near: bool | None = None,
     memory: int | str | None = None,
     config: StrPath | Iterable[StrPath] | None = None,
     baseline: StrPath | None = None,
@@ -70,6 +71,7 @@ def check(
     masks: StrPath | None = None,
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
+    mask_map: str | Iterable[str] | None = None,
     stats: bool | None = None,
 ) -> Report:
     """Does what shardvet.check does, on a cluster.
@@ -101,6 +103,7 @@ def check(
         threads: Default: the CPUs that this process may use.
         simd: auto, portable, avx2 or avx512. All give the same results.
         against: Find records whose position or image is in this test set; none is written.
+        near: Make `dedupe` and `against` also match images that were resized or encoded again.
         memory: Memory that these options use before spilling to `temp_dir`, and that threads share
             for large images. Default: 1GiB.
         config: Take options from an INI file. Keywords override it.
@@ -125,18 +128,21 @@ def check(
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
             dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
             (0, 1), "sum": 1}}.
-        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
-            or data-files.
+        dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
+            images, array-files or data-files.
         data: The column, array or field that the network reads.
-        label: The column, array or field that holds the labels, or `none`.
+        label: The column, array or field that holds the labels, or `none`. Columns such as a,b,c
+            each have 0 or 1 for one class.
         labels_file: The labels of an IDX or .npy input.
         columns: A table's features, by name or index: a,b,c or 1-784.
         id: A column, array or field to carry along as an identifier.
         encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
-        root: Where a manifest's paths start. Default: its own folder.
+        root: Where the paths in a table or a COCO file start. Default: its own folder.
         masks: A mask for each image, under the same name.
         image_suffix: How images' names end, such as _leftImg8bit.png.
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
+            of colours.
         stats: Decode JPEG fully, for pixel statistics.
     """
     return run_check(**locals())
@@ -170,6 +176,7 @@ def convert(
     threads: int | None = None,
     simd: str | None = None,
     against: StrPath | Iterable[StrPath] | None = None,
+    near: bool | None = None,
     fit_scores: bool | None = None,
     shuffle: bool | None = None,
     split: Mapping[str, float | str] | str | None = None,
@@ -206,6 +213,7 @@ def convert(
     masks: StrPath | None = None,
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
+    mask_map: str | Iterable[str] | None = None,
     stats: bool | None = None,
     dtype: DType | None = None,
     normalize: bool | None = None,
@@ -222,7 +230,7 @@ def convert(
         parts: The number of parts. Default: one for each thread of the cluster.
         progress: A function that gets a `Progress` about ten times a second, or False for no
             progress. Default: a long job shows a bar in a terminal or a notebook.
-        resize: Resize pictures, and their masks with them. In Python: (224, 224).
+        resize: Resize pictures, and their masks and boxes with them. In Python: (224, 224).
         dedupe: Find repeated records; only the first is written. `dedupe="input"` compares only the
             position or the image. `dedupe="average"` also gives each shogi position in shards the
             mean targets of its copies.
@@ -246,6 +254,7 @@ def convert(
         threads: Default: the CPUs that this process may use.
         simd: auto, portable, avx2 or avx512. All give the same results.
         against: Find records whose position or image is in this test set; none is written.
+        near: Make `dedupe` and `against` also match images that were resized or encoded again.
         fit_scores: Fit the scale of each shogi input's scores to its results, and store the win
             rates in the shards.
         shuffle: Write the records in a random order.
@@ -278,22 +287,26 @@ def convert(
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
             dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
             (0, 1), "sum": 1}}.
-        dataset_layout: How a folder is laid out: class-folders, masks, table, images, array-files
-            or data-files.
+        dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
+            images, array-files or data-files.
         data: The column, array or field that the network reads.
-        label: The column, array or field that holds the labels, or `none`.
+        label: The column, array or field that holds the labels, or `none`. Columns such as a,b,c
+            each have 0 or 1 for one class.
         labels_file: The labels of an IDX or .npy input.
         columns: A table's features, by name or index: a,b,c or 1-784.
         id: A column, array or field to carry along as an identifier.
         encoding: The encoding of tables and `class_names`, such as gbk or cp1252. Default: UTF-8.
-        root: Where a manifest's paths start. Default: its own folder.
+        root: Where the paths in a table or a COCO file start. Default: its own folder.
         masks: A mask for each image, under the same name.
         image_suffix: How images' names end, such as _leftImg8bit.png.
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
+        mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
+            of colours.
         stats: Decode JPEG fully, for pixel statistics.
         dtype: Store the data as this type, such as float16.
         normalize: Scale 8- and 16-bit pixels to 0..1.
         layout: Put pictures' channels first or last.
-        fit: How `resize` meets another aspect ratio: crop (default), pad or stretch.
+        fit: How `resize` meets another aspect ratio: crop, pad or stretch. Default: pad for images
+            with boxes, and otherwise crop.
     """
     return run_convert(**locals())

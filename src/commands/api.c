@@ -161,7 +161,7 @@ sv_report *sv_merge(const char *const *parts, size_t count, const char *output,
 
 sv_report *sv_show(const char *input, uint64_t record, const sv_options *options)
 {
-    struct lookup lookup = {.record = record};
+    struct lookup lookup = {.search.record = record};
     const bool found =
         set_up(&lookup.job, COMMAND_SHOW, &input, 1, NULL, options) && lookup_run(&lookup);
     sv_report *report =

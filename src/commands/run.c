@@ -146,7 +146,7 @@ static step *const check_with_prescan[] = {
 static step *const clean_or_convert[] = {
     plan_output, prescan_pass, resume_begin, selection_passes, take_partition, main_pass, NULL};
 static step *const conclusion[] = {
-    confirm_inputs, decide_verdict, publish, NULL};
+    confirm_inputs, decide_verdict, fetch_pictures, publish, NULL};
 /* clang-format on */
 
 static step *const *steps_of(const struct run *run)

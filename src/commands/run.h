@@ -22,6 +22,7 @@ bool selection_may_be_needed(const struct job *job);
 /* Call this after the prescan. If a selector is needed, it creates one and lets it decide. */
 bool selection_passes(struct run *run, struct error *err);
 /* Call this after the main pass. Fails if files that a table lists have changed since the first. */
+struct job *test_set_job(struct run *run);
 bool selection_confirm(const struct run *run, struct error *err);
 void selection_free(struct run *run);
 
@@ -36,5 +37,8 @@ bool options_have_acted(const struct run *run, struct error *err);
  * result's `failure`. It adds the new findings to `lines` unless that is NULL. Fails if out of
  * memory. */
 bool verdict_decide(struct run *run, struct buffer *lines);
+
+/* pictures.c */
+bool fetch_pictures(struct run *run, struct error *err);
 
 #endif

@@ -18,6 +18,7 @@ static bool is_always_needed(const struct job *job)
 bool selection_may_be_needed(const struct job *job)
 {
     return is_always_needed(job) || job->options->whole.fits_scores ||
+           job->options->whole.matches_near ||
            (job->command & WRITING_COMMANDS && job->options->whole.shuffles);
 }
 
@@ -105,6 +106,16 @@ static bool can_be_compared(const struct input_list *inputs, const struct input_
     return true;
 }
 
+static unsigned needs_of_comparing(const struct run *run)
+{
+    return NEED_HASHES | (run->job.options->whole.matches_near ? NEED_LOOKS : 0);
+}
+
+struct job *test_set_job(struct run *run)
+{
+    return &run->test_set->run.job;
+}
+
 static bool read_test_set(struct run *run, struct error *err)
 {
     struct run *test = &run->test_set->run;
@@ -118,7 +129,7 @@ static bool read_test_set(struct run *run, struct error *err)
     test->job.dataset.compares_boards_alone = run->job.dataset.compares_boards_alone;
     test->selector = run->selector;
     run->selector->stage = SELECTOR_READS_TEST_SET;
-    const struct pass pass = {.needs = NEEDS_OF_CHECK | NEED_HASHES,
+    const struct pass pass = {.needs = NEEDS_OF_CHECK | needs_of_comparing(run),
                               .inputs = &test->inputs,
                               .result = &test->run_result};
     const bool is_read =
@@ -160,8 +171,8 @@ static bool decide(void *context, struct error *err)
 static bool hash_records(struct run *run)
 {
     run->selector->stage = SELECTOR_READS_DATA;
-    const bool is_read =
-        read_inputs(run, NEED_HASHES | (run->job.options->whole.fits_scores ? NEED_SCORES : 0));
+    const bool is_read = read_inputs(
+        run, needs_of_comparing(run) | (run->job.options->whole.fits_scores ? NEED_SCORES : 0));
     run->selector->listed_stamp = run->listed_stamp;
     return is_read;
 }
@@ -184,6 +195,9 @@ bool selection_passes(struct run *run, struct error *err)
     if (averages && !run->outputs.has_destination)
         return fail(err, "--dedupe=average applies to a conversion to shards; --dedupe=input finds "
                          "the same copies");
+    if (run->job.options->whole.matches_near && !run->job.options->whole.dedupe && !has_test_set)
+        return fail(err,
+                    "--near has nothing to act on: it applies together with --dedupe or --against");
     if (!is_needed(run))
         return !run->job.options->whole.fits_scores || read_inputs(run, NEED_SCORES);
     run->selector = calloc(1, sizeof *run->selector);

@@ -59,17 +59,27 @@ bool decisions_queue_update(const struct decisions *decisions, size_t part, uint
                           &update, sizeof update, err);
 }
 
-/* A decision has room for one origin, so it keeps that of the highest flag, and of those the
- * earliest. */
+/* Leaks matter more than other findings. Among each of the two, exact ones come before near ones.
+ */
+static int importance_of(decision value)
+{
+    const int of_leak = value & DECIDED_SPLIT_LEAK ? 2 : value & DECIDED_LEAK ? 1 : 0;
+    if (value & DECIDED_NEAR)
+        return of_leak ? 3 + of_leak : 1;
+    return of_leak ? 5 + of_leak : value & DECIDED_CONFLICT ? 3 : value & DECIDED_DUPLICATE ? 2 : 0;
+}
+
+/* A decision has room for one origin, so it keeps that of the most important finding, and of those
+ * the earliest. A near finding that is not the most important one is left out. */
 static decision with_update(decision value, decision addition)
 {
-    const decision flags = DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_SPLIT_LEAK;
+    const decision exact = DECIDED_DUPLICATE | DECIDED_CONFLICT;
+    const decision flags = exact | DECIDED_LEAK | DECIDED_SPLIT_LEAK | DECIDED_NEAR;
     const decision details = ((decision)1 << DECISION_ORIGIN_SHIFT) - 1;
-    const int own = value & flags ? highest_bit(value & flags) : -1;
-    const int added = highest_bit(addition & flags);
-    return added > own || (added == own && decision_origin(addition) < decision_origin(value))
-               ? (value & details) | addition
-               : value | (addition & flags);
+    const int lead = importance_of(addition) - importance_of(value);
+    const bool wins = lead > 0 || (lead == 0 && decision_origin(addition) < decision_origin(value));
+    const decision winner = wins ? addition : value, loser = wins ? value : addition;
+    return winner | (value & details & ~flags) | (loser & (loser & DECIDED_NEAR ? exact : flags));
 }
 
 static bool apply_window(const void *owner, void *task, struct error *err)

@@ -18,6 +18,8 @@ enum {
     DECIDED_GOOD = 16,
     DECIDED_FOLLOWS = 32,    /* It forms a unit, such as a game, with the record before it. */
     DECIDED_SPLIT_LEAK = 64, /* A higher-ranked split has it too. DECIDED_LEAK is also set. */
+    /* Its image only looks like the origin's. Without DECIDED_LEAK it is a near duplicate. */
+    DECIDED_NEAR = 128,
 
     DECISION_SIDE_SHIFT = 8,
     DECISION_ORIGIN_SHIFT = 16,

@@ -139,6 +139,7 @@ void intake_totals_add(struct intake_totals *sum, const struct intake_totals *to
     sum->records_outside_test_set += totals->records_outside_test_set;
     sum->test_records += totals->test_records;
     sum->has_left_out_test_set |= totals->has_left_out_test_set;
+    sum->has_looks |= totals->has_looks;
     sum->has_units |= totals->has_units;
 }
 
@@ -166,7 +167,11 @@ static bool take_test_record(struct intake *intake, const struct hashed_batch *b
     add_profile(&intake->totals.test_profile, profile_of(&batch->hashes[index]));
     intake->totals.test_records++;
     return repeats_add(intake->digests, batch->hashes[index].input, batch->first_ordinal + index,
-                       IN_TEST_SET, 0, err);
+                       IN_TEST_SET, 0, err) &&
+           (!batch->looks ||
+            near_copies_add(
+                intake->near_keys, &batch->looks[index].look,
+                (struct near_candidate){batch->first_ordinal + index, .is_test_set = true}, err));
 }
 
 static bool take_record(struct intake *intake, const struct hashed_batch *batch, size_t index,
@@ -186,6 +191,12 @@ static bool take_record(struct intake *intake, const struct hashed_batch *batch,
     intake->totals.has_left_out_test_set |= is_left_out;
     intake->totals.records_outside_test_set += !is_in_test_set;
     intake->totals.has_units |= is_in_unit;
+    intake->totals.has_looks |= batch->looks != NULL;
+    const struct near_candidate candidate = {batch->first_ordinal + index, rank,
+                                             .may_leak = !is_in_test_set};
+    if (is_good && batch->looks &&
+        !near_copies_add(intake->near_keys, &batch->looks[index].look, candidate, err))
+        return false;
     return (has_game ? add_to_game(intake, batch, hash, flags, rank, err)
                      : add_single(intake, hash, flags, err)) &&
            (!is_good || queue_digests(intake, hash, batch->first_ordinal + index, is_in_unit,

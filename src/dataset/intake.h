@@ -5,7 +5,7 @@
 
 #include "formats/common/record_hash.h"
 #include "formats/common/splits.h"
-#include "src/dataset/decisions.h"
+#include "src/dataset/near_copies.h"
 #include "src/discover/input.h"
 
 enum {
@@ -22,15 +22,16 @@ struct value_profile {
 struct intake_totals {
     struct value_profile profile, test_profile;
     uint64_t test_records, records_outside_test_set;
-    bool has_left_out_test_set;
+    bool has_left_out_test_set, has_looks;
     bool has_units; /* Some games are kept or dropped whole. */
 };
 
 struct hashed_batch {
     const struct input *input;
     const struct record_hash *hashes;
-    const uint8_t *flags;   /* The RECORD_ flags of each record. */
-    uint64_t first_ordinal; /* Records of the test set are numbered apart. */
+    const struct record_look *looks; /* Or NULL. */
+    const uint8_t *flags;            /* The RECORD_ flags of each record. */
+    uint64_t first_ordinal;          /* Records of the test set are numbered apart. */
     bool is_test_set;
     bool keeps_games;
     enum split_rank rank;
@@ -38,11 +39,12 @@ struct hashed_batch {
     unsigned min_rank_kept_apart;
 };
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct intake {
     const struct dataset_options *options;
     const struct decisions *stored;
     struct spill_part *digests;
+    struct spill_part *near_keys; /* NULL without --near. */
 
     struct intake_totals totals;
     struct buffer decisions; /* These decisions are not stored yet. */

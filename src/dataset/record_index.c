@@ -63,6 +63,12 @@ uint64_t record_index_start_of(const struct record_index *index, const struct in
     return position < run_count(index) ? run_at(index, position)->ordinal : index->count;
 }
 
+struct record_place record_index_find(const struct record_index *index, uint64_t ordinal)
+{
+    const struct run_of_records *run = run_at(index, runs_before(index, NULL, ordinal) - 1);
+    return (struct record_place){run->input, run->split, run->record + ordinal - run->ordinal};
+}
+
 /* Returns the file name of a run's record, which it stores in `room`, or "" if there is none. */
 static const char *name_of(const struct record_index *index, const struct run_of_records *run,
                            uint64_t position, struct buffer *room)

@@ -2,8 +2,7 @@
 #ifndef SRC_DATASET_RECORD_INDEX_H
 #define SRC_DATASET_RECORD_INDEX_H
 
-#include "formats/common/splits.h"
-#include "src/discover/input.h"
+#include "src/results/results.h"
 
 /* Set the folder of `names`, and zero the rest. */
 struct record_index {
@@ -19,6 +18,7 @@ bool record_index_add(struct record_index *index, const struct input *input, con
 /* Returns the ordinal of the input's first record, or of the next record if it has none. All inputs
  * must come from one list, because their addresses are compared. */
 uint64_t record_index_start_of(const struct record_index *index, const struct input *input);
+struct record_place record_index_find(const struct record_index *index, uint64_t ordinal);
 /* Prints "record 7 of a.hcpe" or "record 7 of photos (cat/0.jpg)". The input `own` is not named. */
 void record_index_print(const struct record_index *index, uint64_t ordinal, const struct input *own,
                         struct buffer *out);

@@ -46,7 +46,7 @@ bool take_sample(struct decisions *decisions, const struct sv_options *options, 
     const bool drops_conflicts =
         policy_for(&options->rules, NULL, NULL, NULL, false).severity[RULE_LABEL_CONFLICT] ==
         SEVERITY_ERROR;
-    struct sampler sampler = {.dropping = DECIDED_DUPLICATE | DECIDED_LEAK |
+    struct sampler sampler = {.dropping = DECIDED_DUPLICATE | DECIDED_LEAK | DECIDED_NEAR |
                                           (drops_conflicts ? DECIDED_CONFLICT : 0),
                               .seed = options->whole.seed,
                               .wanted = options->whole.sample};

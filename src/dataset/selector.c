@@ -41,7 +41,9 @@ static struct intake intake_for(const struct selector *selector, size_t part)
 {
     return (struct intake){.options = options_of(selector),
                            .stored = &selector->decisions,
-                           .digests = &selector->digests->parts[part]};
+                           .digests = &selector->digests->parts[part],
+                           .near_keys =
+                               selector->near.keys ? &selector->near.keys->parts[part] : NULL};
 }
 
 bool selector_begin(struct selector *selector, const struct job *job, struct error *err)
@@ -56,7 +58,11 @@ bool selector_begin(struct selector *selector, const struct job *job, struct err
         task_queue_of(job->tasks, &ops, selector, spill_task_count(job->tasks, memory));
     selector->digests =
         spill_buckets_open(job->options->temp_dir, memory / 8, selector->intakes.capacity + 1);
-    if (!selector->digests)
+    selector->near.looks[0].folder = selector->near.looks[1].folder = job->options->temp_dir;
+    if (job->options->whole.matches_near)
+        selector->near.keys =
+            spill_buckets_open(job->options->temp_dir, memory / 8, selector->intakes.capacity + 1);
+    if (!selector->digests || (job->options->whole.matches_near && !selector->near.keys))
         return fail_memory(err);
     selector->intake = intake_for(selector, selector->intakes.capacity);
     return test_paths_find(&selector->test_paths, job) || fail_memory(err);
@@ -152,6 +158,7 @@ bool selector_take(struct selector *selector, const struct input *input,
     const struct hashed_batch batch = {
         .input = input,
         .hashes = BUFFER_ITEMS(&hashed->hashes, struct record_hash),
+        .looks = hashed->looks.size > 0 ? BUFFER_ITEMS(&hashed->looks, struct record_look) : NULL,
         .flags = hashed->flags.data,
         .first_ordinal = index->count,
         .is_test_set = is_test,
@@ -162,6 +169,8 @@ bool selector_take(struct selector *selector, const struct input *input,
         .min_rank_kept_apart = min_rank_kept_apart(selector, input)};
     if (!record_index_add(index, input, hashed->split.text, hashed->first_record, count,
                           &hashed->names, err) ||
+        (selector->near.keys &&
+         !near_copies_store(&selector->near, is_test, batch.looks, count, err)) ||
         (!is_test && !decisions_extend(&selector->decisions, count, err)))
         return false;
     size_t first = 0, end = count;
@@ -237,7 +246,8 @@ static bool check_comparable(const struct selector *selector, struct buffer *not
                     "numbers, so no leak could be found; %s",
                     own->with_fractions ? "data" : "test set",
                     own->with_fractions ? "test set" : "data", cure);
-    if (own->min_values <= test->max_values && test->min_values <= own->max_values)
+    if (selector->near.keys ||
+        (own->min_values <= test->max_values && test->min_values <= own->max_values))
         return true;
     if (own->min_values == own->max_values && test->min_values == test->max_values)
         return fail(err,
@@ -261,11 +271,17 @@ bool selector_decide(struct selector *selector, struct buffer *notices, struct e
     if (selector->intake.totals.has_left_out_test_set)
         add_note(notices, "The test set lies among the inputs, and this output would mix it with "
                           "them, so its records are filtered out.");
+    if (options->matches_near && !selector->intake.totals.has_looks &&
+        selector->intake.totals.profile.records > 0)
+        return fail(err, "--near has nothing to act on: the data has no pictures");
     bool going = check_comparable(selector, notices, err) &&
                  decisions_seal(&selector->decisions, selector->job, err) &&
                  repeats_find(selector->digests, selector->job, &selector->decisions, err);
     spill_buckets_close(selector->digests);
     selector->digests = NULL;
+    going = going && (!selector->near.keys ||
+                      near_copies_find(&selector->near, selector->job, &selector->decisions, err));
+    near_copies_free(&selector->near);
     going = going && decisions_apply(&selector->decisions, selector->job, err) &&
             (!selector->intake.totals.has_units ||
              decisions_edit_units(&selector->decisions, unify_game, NULL, err)) &&
@@ -300,13 +316,18 @@ bool selector_confirm(const struct selector *selector, const struct input *input
                 input_title(input).text);
 }
 
-void selector_describe(const struct selector *selector, const struct input *input, decision value,
-                       fault_set fault, struct buffer *out)
+struct origin selector_describe(const struct selector *selector, const struct input *input,
+                                decision value, fault_set fault, struct buffer *out)
 {
     const fault_set faults = faults_of_decision(value) & ~FAULT_LEFT_OUT;
     const bool is_in_test_set = fault == FAULT_LEAK && !(value & DECIDED_SPLIT_LEAK);
     const struct record_index *index = is_in_test_set ? &selector->test_index : &selector->index;
-    if (fault == FAULT_LEAK && !is_in_test_set)
+    const struct origin origin = {faults < 2 * fault && decision_origin(value) < index->count,
+                                  is_in_test_set, decision_origin(value)};
+    if (value & DECIDED_NEAR && fault >= FAULT_LEAK)
+        buffer_printf(out, "its image looks like that of %s",
+                      fault == FAULT_LEAK && !is_in_test_set ? "another split's " : "");
+    else if (fault == FAULT_LEAK && !is_in_test_set)
         buffer_print(out, selector->intake.totals.has_units
                               ? "its game is also in another split, starting at "
                               : "it is also in another split, as ");
@@ -318,16 +339,18 @@ void selector_describe(const struct selector *selector, const struct input *inpu
                  : options_of(selector)->dedupe == DEDUPE_INPUTS
                      ? "its position or image is that of "
                      : "it repeats ");
-    if (faults < 2 * fault && decision_origin(value) < index->count)
-        record_index_print(index, decision_origin(value), input, out);
+    if (origin.is_known)
+        record_index_print(index, origin.ordinal, input, out);
     else
         buffer_print(out, "an earlier record");
+    return origin;
 }
 
 void selector_free(struct selector *selector)
 {
     record_index_free(&selector->index);
     record_index_free(&selector->test_index);
+    near_copies_free(&selector->near);
     copy_sums_free(&selector->sums);
     test_paths_free(&selector->test_paths);
     task_queue_close(&selector->intakes);

@@ -13,6 +13,7 @@
 /* What the first pass computes for one batch. Start with a zeroed struct. */
 struct record_hashes {
     struct buffer hashes;
+    struct buffer looks; /* A record_look for each record, or empty. */
     struct buffer flags; /* One byte of RECORD_ flags for each record. */
     struct buffer names; /* As record_index_add takes them. */
     uint64_t first_record;
@@ -31,6 +32,7 @@ struct selector {
     struct record_index index, test_index;
     struct decisions decisions;
     struct spill_buckets *digests;
+    struct near_copies near; /* Its keys are NULL without --near. */
     struct test_paths test_paths;
     enum {
         OUTPUT_KEEPS_FILES,  /* The output is a mirror, or there is none. */
@@ -74,13 +76,15 @@ static inline uint64_t selector_ordinal(const struct selector *selector, const s
 /* Fails unless the first pass saw `count` records in the input too. */
 bool selector_confirm(const struct selector *selector, const struct input *input, uint64_t count,
                       struct error *err);
-void selector_describe(const struct selector *selector, const struct input *input, decision value,
-                       fault_set fault, struct buffer *out);
+/* Words a finding, and returns the record that it names. */
+struct origin selector_describe(const struct selector *selector, const struct input *input,
+                                decision value, fault_set fault, struct buffer *out);
 
 static inline fault_set faults_of_decision(decision value)
 {
     return (value & (DECIDED_DUPLICATE | DECIDED_CONFLICT | DECIDED_LEAK | DECIDED_UNSAMPLED)) *
-           FAULT_DUPLICATE;
+               FAULT_DUPLICATE |
+           ((value & (DECIDED_NEAR | DECIDED_LEAK)) == DECIDED_NEAR ? FAULT_NEAR_DUPLICATE : 0);
 }
 
 void selector_free(struct selector *selector);

@@ -198,7 +198,7 @@ static bool discover_entry(struct discovery *discovery, const struct container *
         is_weights_beside_data(&container->neighbours, entry)) {
         entry->left_as =
             entry->left_as ? entry->left_as : classify_left_out(container->catalog, entry, NULL);
-        discovery->list->left_out++;
+        discovery->list->left_out += !entry->left_as->is_read;
         return true;
     }
     const struct format *named = is_file && !entry->damage ? format_of_file_name(name) : NULL;

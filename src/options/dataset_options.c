@@ -11,6 +11,7 @@
 
 SWITCH_SETTER(set_shuffle, whole.shuffles)
 SWITCH_SETTER(set_fit_scores, whole.fits_scores)
+SWITCH_SETTER(set_near, whole.matches_near)
 SWITCH_SETTER(set_resume, whole.resumes)
 
 static bool set_dedupe(struct sv_options *options, const char *value, struct error *err)
@@ -102,6 +103,9 @@ const struct option_info dataset_option_table[] = {
     {"against", "PATH", DATASET_COMMANDS,
      "Find records whose position or image is in this test set; none is written.", set_against,
      OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_REPEATS | OPTION_COMPARES},
+    {"near", NULL, DATASET_COMMANDS,
+     "Make --dedupe and --against also match images that were resized or encoded again.", set_near,
+     OPTION_OF_CONTENT, OPTION_NEEDS_WHOLE | OPTION_COMPARES},
     {"fit-scores", NULL, COMMAND_CONVERT,
      "Fit the scale of each shogi input's scores to its results, and store the win rates in the "
      "shards.",

@@ -20,7 +20,7 @@ struct dataset_options {
         DEDUPE_INPUTS,
     } dedupe;
     bool averages; /* With DEDUPE_INPUTS, each original gets the mean targets of its copies. */
-    bool fits_scores;
+    bool fits_scores, matches_near;
     struct buffer against; /* The test set's paths, as strings. */
     bool shuffles, resumes;
     uint64_t seed, sample, memory;

@@ -102,6 +102,7 @@ enum rule rule_of_fault(const struct family *family, int bit)
            : fault == FAULT_DUPLICATE         ? RULE_DUPLICATE
            : fault == FAULT_CONFLICT          ? RULE_LABEL_CONFLICT
            : fault == FAULT_LEAK              ? RULE_LEAK
+           : fault == FAULT_NEAR_DUPLICATE    ? RULE_NEAR_DUPLICATE
                                               : RULE_COUNT;
 }
 
@@ -115,7 +116,8 @@ static void derive_fault_sets(struct policy *policy, const struct format *source
         policy->errors |= (fault_set)(severity == SEVERITY_ERROR) << bit;
         policy->warnings |= (fault_set)(severity == SEVERITY_WARNING) << bit;
     }
-    policy->filtered = family->faults.filtered | FAULT_DUPLICATE | FAULT_LEAK | FAULT_LEFT_OUT;
+    policy->filtered = family->faults.filtered | FAULT_DUPLICATE | FAULT_LEAK | FAULT_LEFT_OUT |
+                       FAULT_NEAR_DUPLICATE;
     policy->dropped = policy->errors | family->faults.undecodable | policy->filtered;
     if (target && (target != source || target == family->shards->format))
         policy->dropped |= target->write->unwritable;

@@ -69,12 +69,13 @@ static bool describe_record(const struct batch_check *check, size_t index, fault
             continue;
         message->size = 0;
         const fault_set own = (fault_set)1 << bit & ~DATASET_FAULTS;
+        struct origin origin = {0};
         if (own)
             format->records->describe(format, &check->records, index, own, message);
         else
-            selector_describe(check->checker->selector, check->input_result->input,
-                              BUFFER_ITEMS(&check->checker->decisions, decision)[index],
-                              (fault_set)1 << bit, message);
+            origin = selector_describe(check->checker->selector, check->input_result->input,
+                                       BUFFER_ITEMS(&check->checker->decisions, decision)[index],
+                                       (fault_set)1 << bit, message);
         if (severity == SEVERITY_ERROR && rule_info(rule)->as_error)
             buffer_printf(message, "; %s", rule_info(rule)->as_error);
         const struct location place = batch_locate(batch, format, index, own);
@@ -85,7 +86,8 @@ static bool describe_record(const struct batch_check *check, size_t index, fault
                                             .message = buffer_text(message),
                                             .game = place.game,
                                             .ply = place.ply,
-                                            .line = place.line});
+                                            .line = place.line,
+                                            .origin = origin});
         described = true;
     }
     return described;
@@ -400,6 +402,7 @@ void batch_result_free(struct batch_result *result)
     buffer_free(&result->side_stats);
     buffer_free(&result->checkpoint);
     buffer_free(&result->record_hashes.hashes);
+    buffer_free(&result->record_hashes.looks);
     buffer_free(&result->record_hashes.flags);
     buffer_free(&result->record_hashes.names);
     buffer_free(&result->targets);

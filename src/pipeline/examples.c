@@ -1,5 +1,7 @@
 #include "src/pipeline/examples.h"
 
+#include <stdio.h>
+
 static void print_base64(struct buffer *out, const struct buffer *bytes)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -14,10 +16,7 @@ static void print_base64(struct buffer *out, const struct buffer *bytes)
     out->failed |= bytes->failed;
 }
 
-/* Returns a record's "family", and the "fields" that `show` prints apart from the text drawing. An
- * image adds a "thumbnail", which is a PNG in base64, and KataGo adds the board's "side". */
-static json_t *example_record(const struct format *format, const struct records *records,
-                              size_t index)
+json_t *example_record(const struct format *format, const struct records *records, size_t index)
 {
     struct buffer png = {0};
     json_t *example = json_pack("{ss}", "family", format->family->name);
@@ -96,6 +95,32 @@ static bool show_records(struct results *results, const struct input_result *inp
     return true;
 }
 
+/* Fetching a picture again may mean reading all records before it, unless each is a file. */
+static void note_samples(struct results *results, const fault_set *faults,
+                         const struct input_result *input_result, const struct batch *batch)
+{
+    const uint64_t max_record = 10000, max_classes = 16;
+    const struct input *input = input_result->input;
+    const struct records records = batch_records(batch, input->format);
+    struct buffer name = {0};
+    if (!input->format->records->print_class || input->is_pipe)
+        return;
+    for (size_t i = 0; i < batch->count && (input->bundle || batch->first_record + i < max_record);
+         i++) {
+        for (size_t which = 0; !(faults[i] & input_result->policy.dropped) && which < max_classes &&
+                               input->format->records->print_class(&records, i, which, &name);
+             which++) {
+            struct class_sample sample = {
+                .place = {input, split_named(batch->split), batch->first_record + i}};
+            snprintf(sample.name, sizeof sample.name, "%s", buffer_text(&name));
+            class_samples_add(&results->samples, &sample);
+            name.size = 0;
+        }
+    }
+    results->samples.failed |= name.failed;
+    buffer_free(&name);
+}
+
 bool examples_collect(const struct batch_checker *checker, const struct input_result *input_result,
                       const struct results *earlier, const struct batch *batch,
                       struct batch_result *result)
@@ -104,7 +129,8 @@ bool examples_collect(const struct batch_checker *checker, const struct input_re
         return true;
     add_batch_histogram(&result->results, BUFFER_ITEMS(&checker->faults, fault_set), input_result,
                         batch);
-    return !result->results.histograms.failed &&
+    note_samples(&result->results, BUFFER_ITEMS(&checker->faults, fault_set), input_result, batch);
+    return !result->results.histograms.failed && !result->results.samples.failed &&
            show_records(&result->results, input_result, earlier, batch);
 }
 
@@ -190,7 +216,8 @@ static json_t *records_to_json(const struct results *results)
 
 json_t *examples_to_json(const struct results *results)
 {
-    return json_pack("{so so so}", "findings", findings_to_json(results, SIZE_MAX), "spreads",
+    return json_pack("{so so so so}", "samples", class_samples_to_json(&results->samples),
+                     "findings", findings_to_json(results, SIZE_MAX), "spreads",
                      finding_histograms_to_json(&results->histograms), "records",
                      records_to_json(results));
 }

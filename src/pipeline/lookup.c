@@ -7,6 +7,7 @@
 #include "formats/arrays/csv/csv.h"
 #include "src/discover/discover.h"
 #include "src/job/thread_pool.h"
+#include "src/pipeline/examples.h"
 #include "src/pipeline/prescan.h"
 
 #define STEP_SIZE (512 * KIB)
@@ -21,11 +22,11 @@ static bool is_meant(struct lookup *lookup, const struct input *input, bool is_a
         return true;
     const bool is_inside = text_starts_with(wanted, input->name) && wanted[length] == '/';
     if (is_inside || is_alone)
-        lookup->split = is_inside ? wanted + length + 1 : wanted;
+        lookup->search.split = is_inside ? wanted + length + 1 : wanted;
     return is_inside || is_alone;
 }
 
-/* Sets the input of `lookup->input_result`. */
+/* Sets the input of `lookup->search.input_result`. */
 static bool choose_input(struct lookup *lookup, struct error *err)
 {
     const char *argument = display_path(lookup->job.arguments[0]);
@@ -45,7 +46,7 @@ static bool choose_input(struct lookup *lookup, struct error *err)
     if (!chosen)
         return inputs_hold_data(&lookup->inputs, &lookup->job, err) &&
                fail(err, "%s has no member %s", argument, lookup->job.options->member);
-    lookup->input_result.input = chosen;
+    lookup->search.input_result.input = chosen;
     return !chosen->damage ||
            fail(err, "%s: %s", input_title(chosen).text, chosen->damage->message);
 }
@@ -54,7 +55,7 @@ static bool choose_input(struct lookup *lookup, struct error *err)
 static bool settle_schema(struct lookup *lookup, struct error *err)
 {
     struct job *job = &lookup->job;
-    const struct input *input = lookup->input_result.input;
+    const struct input *input = lookup->search.input_result.input;
     const bool is_inferred = input->has_inferred_schema || input->format == &csv_format;
     if (!is_inferred || !inputs_can_be_reread(&lookup->inputs))
         return true;
@@ -78,67 +79,66 @@ static bool settle_schema(struct lookup *lookup, struct error *err)
     return is_settled;
 }
 
-static bool open_input(struct lookup *lookup, struct error *err)
+static bool open_input(struct record_search *search, struct error *err)
 {
-    struct input *input = lookup->input_result.input;
-    return input_open(input, &lookup->job, err) &&
-           (input_result_open(&lookup->input_result, input, &lookup->job, NULL) ||
-            fail_memory(err));
+    struct input *input = search->input_result.input;
+    return input_open(input, search->job, err) &&
+           (input_result_open(&search->input_result, input, search->job, NULL) || fail_memory(err));
 }
 
-static bool claim_batch_with_record(struct lookup *lookup, struct batch *batch, struct error *err)
+static bool claim_batch_with_record(struct record_search *search, struct batch *batch,
+                                    struct error *err)
 {
-    struct input *input = lookup->input_result.input;
+    struct input *input = search->input_result.input;
     const struct batch blank = *batch;
     uint64_t known = 0;
-    while (!lookup->job.stopped) {
+    while (!search->job->stopped) {
         *batch = blank;
-        if (!input_claim(input, &lookup->job, batch, err))
+        if (!input_claim(input, search->job, batch, err))
             return false;
         const uint64_t end = batch->first_record + batch->count +
                              (batch->damage.is_stray ? 0 : batch->damage.records);
         const bool is_in_split =
-            !lookup->split || (batch->split && strcmp(batch->split, lookup->split) == 0);
-        if (is_in_split && lookup->record >= batch->first_record && lookup->record < end)
+            !search->split || (batch->split && strcmp(batch->split, search->split) == 0);
+        if (is_in_split && search->record >= batch->first_record && search->record < end)
             return true;
         known = is_in_split ? max_u64(known, end) : known;
-        if (batch->last && lookup->split && known == 0)
+        if (batch->last && search->split && known == 0)
             return fail(err, "%s has no member or split %s", input_title(input).text,
-                        lookup->split);
+                        search->split);
         if (batch->last)
             return fail(err, "%s: there is no record %" PRIu64 "; it has %s, numbered from 0",
-                        input_title(input).text, lookup->record, grouped(known).text);
-        lookup->job.records_done = known;
-        lookup->job.bytes_done += batch->stored_bytes;
+                        input_title(input).text, search->record, grouped(known).text);
+        if (!search->is_for_page) {
+            search->job->records_done = known;
+            search->job->bytes_done += batch->stored_bytes;
+        }
     }
     return false;
 }
 
-static bool check_found_record(struct lookup *lookup, const struct batch *batch, struct error *err)
+static bool check_found_record(struct record_search *search, const struct batch *batch,
+                               struct error *err)
 {
-    const struct format *format = lookup->input_result.input->format;
+    const struct format *format = search->input_result.input->format;
     const struct records records = batch_records(batch, format);
-    const size_t index = lookup->record - batch->first_record;
-    lookup->split = batch->split;
-    if (index < batch->count) {
-        lookup->offset = batch_locate(batch, format, index, 0).offset;
-        lookup->values = format->records->show(format, &records, index);
-    } else {
-        lookup->offset = batch->damage.offset;
-        lookup->values = json_object();
-    }
-
-    struct batch_checker batch_checker = {.compute.simd = lookup->job.simd};
+    const size_t index = search->record - batch->first_record;
+    search->split = batch->split;
+    struct batch_checker batch_checker = {.compute.simd = search->job->simd};
     const bool is_checked =
-        check_one_record(&batch_checker, lookup->job.options, &lookup->input_result, batch, index,
-                         &lookup->batch_result);
+        check_one_record(&batch_checker, search->job->options, &search->input_result, batch, index,
+                         &search->batch_result);
     batch_checker_free(&batch_checker);
-    return (is_checked && lookup->values) || fail_memory(err);
+    const bool is_there = is_checked && index < batch->count;
+    search->offset = is_there ? batch_locate(batch, format, index, 0).offset : batch->damage.offset;
+    search->values = is_there ? (search->is_for_page ? example_record : format->records->show)(
+                                    format, &records, index)
+                              : json_object();
+    return (is_checked && search->values) || fail_memory(err);
 }
 
-static void look(void *context)
+static bool find_record(struct record_search *search, struct error *err)
 {
-    struct lookup *lookup = context;
     struct buffer scratch = {0};
     uint8_t *bytes = malloc(BATCH_CAPACITY);
     struct workspace workspace = {0};
@@ -147,32 +147,66 @@ static void look(void *context)
                           .scratch = &scratch,
                           .workspace = &workspace,
                           .forbids_speculation = true};
-    struct error err = {"out of memory"};
-    if (!bytes || !open_input(lookup, &err) || !claim_batch_with_record(lookup, &batch, &err) ||
-        !input_fetch(lookup->input_result.input, &batch, &err) ||
-        !check_found_record(lookup, &batch, &err))
-        job_stop(&lookup->job, &err);
+    const bool is_found = (bytes || fail_memory(err)) && open_input(search, err) &&
+                          claim_batch_with_record(search, &batch, err) &&
+                          input_fetch(search->input_result.input, &batch, err) &&
+                          check_found_record(search, &batch, err);
     buffer_free(&scratch);
     workspace_free(&workspace);
     free(bytes);
+    return is_found;
+}
+
+static void record_search_free(struct record_search *search)
+{
+    json_decref(search->values);
+    batch_result_free(&search->batch_result);
+    input_result_free(&search->input_result);
+}
+
+/* The search has a copy of the input, because a writer may still use the input's own reader. */
+bool fetch_thumbnail(struct job *job, const struct record_place *place, json_t **thumbnail,
+                     struct error *err)
+{
+    struct input input = *place->input;
+    input.reader = NULL;
+    input.notices = (struct buffer){0};
+    struct record_search search = {.job = job,
+                                   .record = place->record,
+                                   .split = place->split.text[0] ? place->split.text : NULL,
+                                   .is_for_page = true,
+                                   .input_result.input = &input};
+    const bool is_found = find_record(&search, err);
+    *thumbnail = json_incref(json_object_get(search.values, "thumbnail"));
+    record_search_free(&search);
+    input_close(&input);
+    notices_free(&input.notices);
+    return is_found;
+}
+
+static void look(void *context)
+{
+    struct record_search *search = context;
+    struct error err = {""};
+    if (!find_record(search, &err))
+        job_stop(search->job, &err);
 }
 
 bool lookup_run(struct lookup *lookup)
 {
     struct job *job = &lookup->job;
     struct error err = {""};
+    lookup->search.job = job;
     if (!discover_inputs(job, &lookup->inputs, &err) || !inputs_identify(&lookup->inputs, job) ||
         !choose_input(lookup, &err) || !settle_schema(lookup, &err) ||
-        !thread_pool_run(job, 1, look, NULL, lookup, &err))
+        !thread_pool_run(job, 1, look, NULL, &lookup->search, &err))
         job_stop(job, &err);
     return !job->stopped;
 }
 
 void lookup_free(struct lookup *lookup)
 {
-    json_decref(lookup->values);
-    batch_result_free(&lookup->batch_result);
-    input_result_free(&lookup->input_result);
+    record_search_free(&lookup->search);
     inputs_free(&lookup->inputs);
     dataset_free(&lookup->job.dataset);
 }

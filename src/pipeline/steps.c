@@ -135,6 +135,8 @@ static bool hash_batch(const struct run *run, struct worker_state *worker,
         buffer_reuse(&record_hashes->hashes, batch->count * sizeof *hashes);
     if (!hashes)
         return false;
+    record_hashes->looks.size = 0;
+    conversion.looks = &record_hashes->looks;
     family->convert->hash_records(&conversion, hashes);
     return !conversion.scratch->failed &&
            selector_describe_batch(run->selector, input_result->input, batch, &conversion.selection,

@@ -23,6 +23,11 @@ static void print_values(struct buffer *out, json_t *values)
         if (json_is_string(value)) {
             print_for_terminal(out, json_string_value(value));
             buffer_print(out, "\n");
+        } else if (json_is_object(json_array_get(value, 0))) {
+            for (size_t i = 0; i < json_array_size(value); i++) {
+                buffer_print(out, i ? "        " : "");
+                print_json_line(out, json_array_get(value, i));
+            }
         } else {
             print_json_line(out, value);
         }
@@ -32,16 +37,16 @@ static void print_values(struct buffer *out, json_t *values)
 
 static void print_lookup(struct buffer *out, const struct lookup *lookup)
 {
-    const struct input *input = lookup->input_result.input;
-    const struct results *results = &lookup->batch_result.results;
+    const struct input *input = lookup->search.input_result.input;
+    const struct results *results = &lookup->search.batch_result.results;
     buffer_print(out, BOLD);
     print_place(out, &(struct finding){.path = input->path,
                                        .member = input->member,
-                                       .split = lookup->split,
-                                       .record = lookup->record,
-                                       .offset = lookup->offset});
+                                       .split = lookup->search.split,
+                                       .record = lookup->search.record,
+                                       .offset = lookup->search.offset});
     buffer_printf(out, ", %s" PLAIN "\n", input->format->name);
-    print_values(out, lookup->values);
+    print_values(out, lookup->search.values);
     for (size_t i = 0; i < results->kept; i++)
         print_rule_and_message(out, results_finding(results, i));
     buffer_print(out, results->kept ? "" : "No findings.\n");
@@ -49,19 +54,19 @@ static void print_lookup(struct buffer *out, const struct lookup *lookup)
 
 sv_report *report_lookup(const struct lookup *lookup)
 {
-    const struct input *input = lookup->input_result.input;
-    const struct results *results = &lookup->batch_result.results;
+    const struct input *input = lookup->search.input_result.input;
+    const struct results *results = &lookup->search.batch_result.results;
     json_t *document = json_pack(
         "{si so ss so so si sO so}", "schema", REPORT_SCHEMA, "path", json_from_bytes(input->path),
-        "format", input->format->name, "record", json_from_count(lookup->record), "offset",
-        lookup->offset == NO_OFFSET ? json_null() : json_from_count(lookup->offset), "bad",
-        results->counts.bad > 0, "fields", lookup->values, "findings",
+        "format", input->format->name, "record", json_from_count(lookup->search.record), "offset",
+        lookup->search.offset == NO_OFFSET ? json_null() : json_from_count(lookup->search.offset),
+        "bad", results->counts.bad > 0, "fields", lookup->search.values, "findings",
         findings_to_json(results, LISTED_FINDINGS));
-    if (lookup->split)
-        json_put(&document, "split", json_from_bytes(lookup->split));
+    if (lookup->search.split)
+        json_put(&document, "split", json_from_bytes(lookup->search.split));
     struct buffer text = {0};
     print_lookup(&text, lookup);
-    json_t *picture = json_object_get(lookup->values, PICTURE);
+    json_t *picture = json_object_get(lookup->search.values, PICTURE);
     char *plain = picture ? without_colour(json_string_value(picture)) : NULL;
     text.failed |= picture && json_string_set(picture, plain) != 0;
     free(plain);

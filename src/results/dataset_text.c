@@ -107,9 +107,10 @@ static void print_image_sizes(struct writer_of_rows *writer)
                       count_at(height, "min") < count_at(height, "max");
     for (size_t i = 0; vary && i < COUNT_OF(sides) && begin_item(writer, "; "); i++) {
         const json_t *side = json_object_get(writer->image_stats, sides[i]);
-        buffer_printf(&writer->text, "%s %s to %s, median %s", sides[i],
-                      grouped(count_at(side, "min")).text, grouped(count_at(side, "max")).text,
-                      grouped(count_at(side, "median")).text);
+        buffer_printf(&writer->text, "%s %s", sides[i], grouped(count_at(side, "min")).text);
+        if (count_at(side, "min") < count_at(side, "max"))
+            buffer_printf(&writer->text, " to %s, median %s", grouped(count_at(side, "max")).text,
+                          grouped(count_at(side, "median")).text);
     }
     end_row(writer, "Sizes", NULL);
 }

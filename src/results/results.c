@@ -98,7 +98,10 @@ void results_merge(struct results *into, const struct results *from)
     for (size_t i = 0; i < BUFFER_COUNT(&from->histograms, struct finding_histogram); i++)
         finding_histograms_add(&into->histograms,
                                &BUFFER_ITEMS(&from->histograms, struct finding_histogram)[i]);
-    into->findings.failed |= from->findings.failed || into->histograms.failed;
+    for (size_t i = 0; i < class_sample_count(&from->samples); i++)
+        class_samples_add(&into->samples, class_sample_at(&from->samples, i));
+    into->findings.failed |=
+        from->findings.failed || into->histograms.failed || into->samples.failed;
     for (size_t i = 0; i < from->kept && !into->findings.failed; i++)
         results_keep(into, results_finding(from, i));
 }
@@ -111,6 +114,7 @@ void results_clear(struct results *results)
         free((void *)results_finding(results, i)->split);
         json_decref(results_finding(results, i)->example);
     }
+    class_samples_free(&results->samples);
     buffer_free(&results->histograms);
     buffer_free(&results->findings);
     memset(results, 0, sizeof *results);

@@ -9,6 +9,7 @@
 #include "formats/io/notices.h"
 #include "src/discover/input.h"
 #include "src/options/policy.h"
+#include "src/results/class_samples.h"
 #include "src/results/finding_histogram.h"
 
 #define NO_RECORD UINT64_MAX
@@ -18,6 +19,12 @@ enum {
     LISTED_FINDINGS = 100,
     EXAMPLES_PER_RULE = 3,
     MAX_EXAMPLES = 12,
+};
+
+/* The record that a duplicate or a leak repeats. */
+struct origin {
+    bool is_known, is_in_test_set;
+    uint64_t ordinal;
 };
 
 struct finding {
@@ -30,7 +37,8 @@ struct finding {
     const char *split;         /* The split that numbers the record, or NULL. */
     const struct input *input; /* May be NULL. */
     uint64_t game, ply, line;  /* As in struct location. */
-    json_t *example;           /* The record for --html, or NULL. Each rule keeps MAX_EXAMPLES. */
+    struct origin origin;
+    json_t *example; /* The record for --html, or NULL. Each rule keeps MAX_EXAMPLES. */
 };
 
 struct rule_counts {
@@ -54,7 +62,7 @@ struct results {
     struct buffer findings;
     atomic_uint kept;
     atomic_uchar examples[RULE_COUNT][SEVERITIES];
-    struct buffer histograms; /* For --html. */
+    struct buffer histograms, samples; /* For --html. */
 };
 
 /* True if such a finding would be kept. It is safe to call while another thread adds findings. Once

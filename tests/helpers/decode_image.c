@@ -74,7 +74,7 @@ static bool change(const char *verb, struct picture *picture)
         return picture_grey_to_rgb(picture, &out);
     if (strcmp(verb, "draw") == 0) {
         out.size = 0;
-        draw_picture(&out, picture);
+        draw_picture(&out, picture, &(struct overlay){0});
         *picture = (struct picture){1, out.size, 1, DTYPE_U8, out.data};
         return !out.failed;
     }

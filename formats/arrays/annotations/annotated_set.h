@@ -59,7 +59,7 @@ struct annotated_set {
 };
 
 /* One record on its way from the reader to the writer. */
-struct record_place {
+struct annotated_record {
     struct table *table;
     size_t index;
     const struct annotated_set *set;
@@ -67,12 +67,12 @@ struct record_place {
     struct object_list *list;
 };
 
-static inline struct record_place record_place_of(const struct table *table, size_t index)
+static inline struct annotated_record annotated_record_of(const struct table *table, size_t index)
 {
     const struct annotated_set *set = table->priv;
-    return (struct record_place){(struct table *)table, index, set,
-                                 &set->images[table->first_record + index],
-                                 table->objects ? &table->objects[index] : NULL};
+    return (struct annotated_record){(struct table *)table, index, set,
+                                     &set->images[table->first_record + index],
+                                     table->objects ? &table->objects[index] : NULL};
 }
 
 #define record_fault(record, ...) object_fault((record)->table, (record)->index, __VA_ARGS__)
@@ -90,7 +90,7 @@ struct annotation_format {
     void (*find_sets)(struct finder *finder);
     /* Fills in the record's list, whose `text` already holds the image's own annotation file.
      * `source` is the set's, or NULL. Returns false if the job cannot go on. */
-    bool (*read_objects)(const struct record_place *record, const struct source *source,
+    bool (*read_objects)(const struct annotated_record *record, const struct source *source,
                          struct error *err);
     /* The first serves `clean`, and the second serves conversions to this format. */
     const struct set_writing *copying, *converting;
@@ -106,9 +106,9 @@ bool open_annotated_set(const struct opening *opening, struct reader **opened,
                         struct damage *damage, struct error *err);
 /* Returns room for objects whose members are all unset. It gives the record a fault, and returns
  * NULL, if there are too many. */
-struct object *make_objects(const struct record_place *record, size_t count);
+struct object *make_objects(const struct annotated_record *record, size_t count);
 /* Warns if a keypoint's visibility is not 0, 1 or 2. */
-void check_visibility(const struct record_place *record, struct object *object);
+void check_visibility(const struct annotated_record *record, struct object *object);
 
 /* finder.c */
 bool gather_annotated_sets(struct gathering *gathering);

@@ -68,11 +68,11 @@ void read_coco_index(struct finder *finder, const char *name, const struct sourc
                      struct coco_index *index);
 
 /* coco_objects.c */
-bool read_coco_objects(const struct record_place *record, const struct source *source,
+bool read_coco_objects(const struct annotated_record *record, const struct source *source,
                        struct error *err);
 /* coco_masks.c: `numbers` is scratch space. */
-void read_segmentation(const struct record_place *record, struct object *object, struct span value,
-                       struct buffer *numbers);
+void read_segmentation(const struct annotated_record *record, struct object *object,
+                       struct span value, struct buffer *numbers);
 /* Takes the rest of an array whose bracket has been taken, and appends its numbers to `numbers`.
  * Returns false if it holds anything but finite numbers. */
 bool scan_numbers(struct json_scan *scan, struct buffer *numbers);

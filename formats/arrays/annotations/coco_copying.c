@@ -16,7 +16,7 @@ struct copier {
 };
 
 /* The text has a byte for each of the image's annotations, which says whether it is kept. */
-static void print_kept(const struct record_place *record, struct buffer *text)
+static void print_kept(const struct annotated_record *record, struct buffer *text)
 {
     for (size_t i = 0; i < record->list->count; i++)
         buffer_append(text, &(bool){!record->list->items[i].is_dropped}, sizeof(bool));

@@ -242,9 +242,10 @@ static void rank_categories(struct coco_listing *listing, struct coco_index *ind
     const struct listed_category *last = &listed[count - 1];
     if (last->is_numbered && last->base.key >= (int64_t)count)
         add_note(&finder->set_notices,
-                 "The %s category ids go up to %s, so a loader must not use them as indices. "
+                 "The highest category id is %s, and the number of categories %s, so a loader must "
+                 "not use the ids as indices. "
                  "shardvet numbers the classes from 0, in the order of their ids.",
-                 grouped(count).text, last->id);
+                 last->id, grouped(count).text);
     struct coco_category *sorted = (void *)move_to_arena(&finder->search, &ranked);
     if (finder->search.failed || !sorted || !index->classes.count)
         return;

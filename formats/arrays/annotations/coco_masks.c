@@ -8,7 +8,7 @@ enum {
     MAX_RUN_DIGITS = 12,
 };
 
-static void read_polygons(const struct record_place *record, struct object *object,
+static void read_polygons(const struct annotated_record *record, struct object *object,
                           struct json_scan *scan, struct buffer *numbers)
 {
     struct arena *arena = &record->table->arena;
@@ -68,7 +68,7 @@ static bool decode_runs(const char *text, struct buffer *runs)
     return true;
 }
 
-static void read_run_lengths(const struct record_place *record, struct object *object,
+static void read_run_lengths(const struct annotated_record *record, struct object *object,
                              struct json_scan *scan, struct buffer *runs)
 {
     double size[2] = {NAN, NAN};
@@ -111,10 +111,14 @@ static void read_run_lengths(const struct record_place *record, struct object *o
         refuse_object(record, object,
                       "the runs of its mask add up to %.0f pixels, and the mask has %.0f", total,
                       size[0] * size[1]);
+    else if (total > 0 && size[0] > 0 && size[0] == floor(size[0]) && size[1] == floor(size[1]))
+        object->runs = (const void *)arena_copy(&record->table->arena, runs->data, runs->size);
+    object->run_count = BUFFER_COUNT(runs, double);
+    object->run_height = size[0];
 }
 
-void read_segmentation(const struct record_place *record, struct object *object, struct span value,
-                       struct buffer *numbers)
+void read_segmentation(const struct annotated_record *record, struct object *object,
+                       struct span value, struct buffer *numbers)
 {
     struct json_scan scan = json_scan_of(value);
     numbers->size = 0;

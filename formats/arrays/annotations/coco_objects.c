@@ -10,7 +10,7 @@
 #define MAX_READ (4 * MIB)
 
 struct annotation_reader {
-    const struct record_place *record;
+    const struct annotated_record *record;
     const struct coco_index *index;
     struct object *object;
     struct buffer *numbers;
@@ -190,7 +190,7 @@ static struct span read_run(const struct annotation_reader *reader, const struct
     return span_of(bytes, size);
 }
 
-bool read_coco_objects(const struct record_place *record, const struct source *source,
+bool read_coco_objects(const struct annotated_record *record, const struct source *source,
                        struct error *err)
 {
     const struct coco_index *index = record->set->priv;

@@ -80,7 +80,7 @@ static void print_keypoints(struct buffer *out, const struct object *object)
 }
 
 /* Prints a line for each annotation, which lacks only the start with the ids. */
-static void print_annotations(const struct record_place *record, struct buffer *out)
+static void print_annotations(const struct annotated_record *record, struct buffer *out)
 {
     const struct object_list *list = record->list;
     for (const struct object *object = list->items; object < list->items + list->count; object++) {

@@ -5,9 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-const struct file_type description_file_type = {.kind = "dataset descriptions",
-                                                .use = USE_DOCUMENT};
-const struct file_type name_list_file_type = {.kind = "lists of names", .use = USE_DOCUMENT};
+const struct file_type description_file_type = {.use = USE_DOCUMENT, .is_read = true};
 const struct file_type ignored_file_type = {.use = USE_COMPANION};
 
 const char *finder_text(struct finder *finder, const char *format, ...)

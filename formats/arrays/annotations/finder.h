@@ -79,7 +79,7 @@ const char *common_folder(struct finder *finder, const struct entry *first,
 /* comparisons.c compares a new set with the earlier ones, and adds it to them. */
 void link_set(struct finder *finder, struct annotated_set *set);
 
-extern const struct file_type description_file_type, name_list_file_type, ignored_file_type;
+extern const struct file_type description_file_type, ignored_file_type;
 
 void find_coco_sets(struct finder *finder);
 void find_yolo_sets(struct finder *finder);

@@ -46,7 +46,7 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return in_prescan(reader->dataset) || wait_for_files(table, file_bytes) || fail_memory(err);
 }
 
-struct object *make_objects(const struct record_place *record, size_t count)
+struct object *make_objects(const struct annotated_record *record, size_t count)
 {
     struct object_list *list = record->list;
     if (count > MAX_OBJECTS) {
@@ -61,7 +61,7 @@ struct object *make_objects(const struct record_place *record, size_t count)
     return list->items;
 }
 
-void check_visibility(const struct record_place *record, struct object *object)
+void check_visibility(const struct annotated_record *record, struct object *object)
 {
     for (size_t i = 0; i < object->keypoint_count; i++) {
         const double visibility = object->keypoints[KEYPOINT_NUMBERS * i + 2];
@@ -73,7 +73,7 @@ void check_visibility(const struct record_place *record, struct object *object)
 }
 
 /* Returns false if the file is absent or damaged. */
-static bool is_loadable(const struct record_place *record, const struct entry *entry)
+static bool is_loadable(const struct annotated_record *record, const struct entry *entry)
 {
     if (entry && entry->damage)
         table_rule_fault(record->table, record->index, entry->damage->rule, "%s: %s", entry->name,
@@ -81,7 +81,7 @@ static bool is_loadable(const struct record_place *record, const struct entry *e
     return entry && !entry->damage;
 }
 
-static bool load_objects(const struct set_reader *reader, const struct record_place *record,
+static bool load_objects(const struct set_reader *reader, const struct annotated_record *record,
                          struct error *err)
 {
     const struct entry *file = record->image->file;
@@ -103,7 +103,7 @@ static bool load_objects(const struct set_reader *reader, const struct record_pl
                               err);
 }
 
-static bool load_picture(const struct record_place *record, const struct entry *entry,
+static bool load_picture(const struct annotated_record *record, const struct entry *entry,
                          enum role role, struct error *err)
 {
     struct table *table = record->table;
@@ -119,7 +119,7 @@ static bool load_picture(const struct record_place *record, const struct entry *
 static bool fetch_record(const struct set_reader *reader, struct table *table, size_t index,
                          struct error *err)
 {
-    const struct record_place record = record_place_of(table, index);
+    const struct annotated_record record = annotated_record_of(table, index);
     const struct annotated_image *image = record.image;
     const size_t id = schema_find_role(&table->schema, ROLE_ID);
     const size_t boxes = schema_find_role(&table->schema, ROLE_BOXES);
@@ -186,11 +186,13 @@ static struct field *add_field(struct schema *schema, const char *name, enum for
 }
 
 static void add_fields(struct schema *schema, const struct annotated_set *set,
-                       const struct array_options *options)
+                       const struct dataset *dataset)
 {
-    struct field *image = add_field(schema, "image", FORM_IMAGE, ROLE_DATA);
+    const struct array_options *options = dataset->options;
+    struct field *image =
+        set->has_images ? add_field(schema, "image", FORM_IMAGE, ROLE_DATA) : NULL;
     if (image)
-        image->is_optional = !set->has_images;
+        image->is_optional = dataset->purpose != PURPOSE_SHARDS;
     struct field *mask = set->has_masks ? add_field(schema, "mask", FORM_IMAGE, ROLE_MASK) : NULL;
     if (mask) {
         mask->is_optional = mask->is_never_written = set->has_objects;
@@ -223,7 +225,7 @@ bool open_annotated_set(const struct opening *opening, struct reader **opened,
         .base = {.format = opening->format, .claim = claim, .fetch = fetch, .close = close_reader},
         .dataset = opening->dataset,
         .set = set};
-    add_fields(&reader->schema, set, opening->dataset->options);
+    add_fields(&reader->schema, set, opening->dataset);
     notices_copy(&reader->base.notices, set->notices);
     reader->base.stream =
         set->source.size ? stream_open(&set->source, opening->dataset->cancelled) : NULL;

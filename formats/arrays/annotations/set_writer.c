@@ -31,7 +31,7 @@ static size_t pack_cell(const struct table *table, size_t index, enum role role,
 }
 
 /* The name of an image that was not found comes from the annotations, and may lead anywhere. */
-static void print_converted_name(const struct record_place *record, struct buffer *out)
+static void print_converted_name(const struct annotated_record *record, struct buffer *out)
 {
     const struct annotated_image *image = record->image;
     const char *name =
@@ -61,7 +61,7 @@ void pack_annotated_images(const struct table *table, const struct selection *se
     for (size_t i = 0; i < table->count; i++) {
         if (!selection_keeps(selection, i))
             continue;
-        const struct record_place record = record_place_of(table, i);
+        const struct annotated_record record = annotated_record_of(table, i);
         struct packed_image packed = blank;
         const size_t start = out->size;
         buffer_extend(out, sizeof packed);
@@ -136,7 +136,7 @@ bool copy_pictures(struct set_writer *writer, const struct written_image *image,
            copy_file(writer, writer->set->catalog, image->image->mask, image->mask, err);
 }
 
-static void print_without_dropped(const struct record_place *record, struct buffer *text)
+static void print_without_dropped(const struct annotated_record *record, struct buffer *text)
 {
     const struct object_list *list = record->list;
     struct span rest = list->text;

@@ -31,7 +31,7 @@ struct set_writer {
 };
 
 struct set_writing {
-    void (*print)(const struct record_place *record, struct buffer *text);
+    void (*print)(const struct annotated_record *record, struct buffer *text);
     bool (*add)(struct set_writer *writer, const struct written_image *image, struct error *err);
     bool (*finish)(struct set_writer *writer, struct error *err); /* May be NULL. */
 };

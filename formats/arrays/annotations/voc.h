@@ -5,7 +5,7 @@
 #include "formats/arrays/annotations/annotated_set.h"
 
 /* voc_objects.c */
-bool read_voc_objects(const struct record_place *record, const struct source *source,
+bool read_voc_objects(const struct annotated_record *record, const struct source *source,
                       struct error *err);
 
 /* voc_writer.c */

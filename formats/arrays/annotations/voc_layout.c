@@ -228,7 +228,7 @@ static void read_list(struct voc_finder *voc, const struct id_list *list)
                           finder_title(finder, list->entry), grouped(leaks).text, plural(leaks));
         notice_set_doubt(finder->notices, true);
     }
-    list->entry->left_as = &name_list_file_type;
+    list->entry->left_as = &description_file_type;
     finder_set_parts(finder, list->entry, &parts);
     if (list->is_split)
         end_set(voc, list->entry->name, list->split.text);

@@ -45,7 +45,7 @@ static const struct {
 };
 
 struct xml_reader {
-    const struct record_place *record;
+    const struct annotated_record *record;
     XML_Parser parser;
     const char *refusal;
     enum element open[TRACKED_DEPTH + 1]; /* The first stands for the outside of the root. */
@@ -154,7 +154,7 @@ static void refuse_entity(void *context, const char *name, int is_parameter, con
 }
 
 /* VOC counts pixels from 1, and includes both ends. */
-static void check_object(const struct record_place *record, struct object *object)
+static void check_object(const struct annotated_record *record, struct object *object)
 {
     double *box = object->box;
     if (!object->name)
@@ -175,7 +175,7 @@ static void check_object(const struct record_place *record, struct object *objec
 
 static void take_objects(const struct xml_reader *reader)
 {
-    const struct record_place *record = reader->record;
+    const struct annotated_record *record = reader->record;
     struct object_list *list = record->list;
     struct object *objects = make_objects(record, BUFFER_COUNT(reader->objects, struct object));
     if (!(list->width > 0 && list->height > 0))
@@ -188,7 +188,7 @@ static void take_objects(const struct xml_reader *reader)
     }
 }
 
-bool read_voc_objects(const struct record_place *record, const struct source *source,
+bool read_voc_objects(const struct annotated_record *record, const struct source *source,
                       struct error *err)
 {
     (void)source;

@@ -41,7 +41,7 @@ static void print_box(struct buffer *out, const struct object_list *list, const 
         ends[BOX_LEFT], ends[BOX_TOP], ends[BOX_RIGHT], ends[BOX_BOTTOM]);
 }
 
-static void print_objects(const struct record_place *record, struct buffer *out)
+static void print_objects(const struct annotated_record *record, struct buffer *out)
 {
     const struct object_list *list = record->list;
     struct buffer name = {0};

@@ -43,7 +43,7 @@ bool read_yolo_config(struct finder *finder, struct entry *entry, struct yolo_co
 void yolo_config_free(struct yolo_config *config);
 
 /* yolo_rows.c */
-bool read_yolo_objects(const struct record_place *record, const struct source *source,
+bool read_yolo_objects(const struct annotated_record *record, const struct source *source,
                        struct error *err);
 /* Returns how many numbers the first row of a text has, or 0 if it is no row of YOLO labels. */
 size_t count_first_row(const char *text);

@@ -120,7 +120,7 @@ static void add_list(struct yolo_finder *yolo, struct entry *list)
                           "%s of its paths do not lead into the dataset as they are written, so "
                           "the images were found by how the paths end",
                           grouped(guessed).text);
-    list->left_as = &name_list_file_type;
+    list->left_as = &description_file_type;
     finder_set_parts(finder, list, &parts);
 }
 

@@ -13,7 +13,7 @@ enum {
 };
 
 struct row {
-    const struct record_place *record;
+    const struct annotated_record *record;
     struct object *object;
     double *numbers;
     size_t count;
@@ -161,7 +161,7 @@ static void read_class(const struct row *row)
     }
 }
 
-static void read_row(const struct record_place *record, struct object *object, struct span line)
+static void read_row(const struct annotated_record *record, struct object *object, struct span line)
 {
     const struct yolo_task *task = record->set->priv;
     const size_t box_row = YOLO_BOX_NUMBERS + task->keypoints * task->keypoint_numbers;
@@ -189,7 +189,7 @@ static void read_row(const struct record_place *record, struct object *object, s
     }
 }
 
-static void check_kinds_of_rows(const struct record_place *record)
+static void check_kinds_of_rows(const struct annotated_record *record)
 {
     const struct object_list *list = record->list;
     struct object *polygon = list->items;
@@ -207,7 +207,7 @@ static void check_kinds_of_rows(const struct record_place *record)
             "the row is a polygon, and most files have boxes; a line end may be missing");
 }
 
-bool read_yolo_objects(const struct record_place *record, const struct source *source,
+bool read_yolo_objects(const struct annotated_record *record, const struct source *source,
                        struct error *err)
 {
     (void)source, (void)err;

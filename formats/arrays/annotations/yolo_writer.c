@@ -67,7 +67,7 @@ static void print_pose(struct buffer *out, const struct object_list *list,
     }
 }
 
-static void print_rows(const struct record_place *record, struct buffer *out)
+static void print_rows(const struct annotated_record *record, struct buffer *out)
 {
     const struct dataset *dataset = record->table->dataset;
     const struct object_list *list = record->list;

@@ -74,18 +74,6 @@ void check_class_number(struct table *table, size_t index, const struct field *f
 void check_label_list(struct checker *checker, const struct checked_field *checked, size_t index,
                       struct value *value);
 
-enum {
-    MAX_STRAY_VALUES = 32,
-};
-
-/* How a few masks differ from the rest. A first pass finds this, and a second finds those masks. */
-struct mask_norms {
-    int64_t strays[MAX_STRAY_VALUES];
-    size_t stray_count;
-    bool rejects_255_alone;
-    size_t channels; /* The number of channels that a mask's file must have, or 0. */
-};
-
 /* masks.c: the first applies --mask-map to the value, and fills the checker's `mask_values`. */
 void check_mask(struct checker *checker, const struct checked_field *checked, size_t index,
                 struct value *mask);

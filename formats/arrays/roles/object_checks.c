@@ -268,4 +268,6 @@ void check_objects(struct checker *checker, size_t index)
     if (list->are_shares && list->width > 0)
         objects_move(list, (struct linear_map){.scale = {list->width, list->height}});
     objects_turn_upright(list);
+    list->to_shares =
+        (struct linear_map){.scale = {1 / fmax(list->width, 1), 1 / fmax(list->height, 1)}};
 }

@@ -44,7 +44,13 @@ static struct digest digest_value(struct hasher *hasher, const struct hashed_fie
                       room);
         numbers.bytes = room ? room : numbers.bytes;
     }
-    hasher->table->arena.failed |= hasher->widened.failed || hasher->transposed.failed;
+    const struct geometry seen = value_geometry(field, value);
+    const struct picture picture = {seen.height, seen.width, max_u64(seen.channels, 1),
+                                    numbers.dtype, numbers.bytes};
+    if (hasher->looks && field->role == ROLE_DATA && seen.is_picture)
+        look_of_picture(&picture, value->orientation, &hasher->rows, &hasher->looks[index].look);
+    hasher->table->arena.failed |=
+        hasher->widened.failed || hasher->transposed.failed || hasher->rows.failed;
     return digest_of(numbers.bytes, numbers.count * width,
                      width + 16 * dtype_is_float(numbers.dtype));
 }
@@ -99,6 +105,9 @@ void hasher_begin(struct hasher *hasher, struct table *table, const struct compu
     hasher->compute = compute;
     hasher->has_pictures = data != NO_FIELD && field_is_picture(field_at(schema, data));
     hasher->hashes = arena_zeros(&table->arena, table->count * sizeof *hasher->hashes);
+    hasher->looks = hasher->has_pictures && table->dataset->needs & NEED_LOOKS
+                        ? arena_zeros(&table->arena, table->count * sizeof *hasher->looks)
+                        : NULL;
     hasher->fields = arena_allocate(&table->arena, field_count(schema) * sizeof *hasher->fields);
     for (size_t i = 0; hasher->fields && i < field_count(schema); i++) {
         const struct field *field = field_at(schema, i);
@@ -114,6 +123,7 @@ void hasher_free(struct hasher *hasher)
 {
     buffer_free(&hasher->widened);
     buffer_free(&hasher->transposed);
+    buffer_free(&hasher->rows);
 }
 
 /* Hashes a record's label and its dense fields. */
@@ -147,6 +157,8 @@ void hash_table_records(const struct conversion *conversion, struct record_hash 
             hash_columns(hasher, table->steps->checker.labels, i);
         uint64_t game[2];
         hashes[i] = hasher->hashes[i];
+        if (hasher->looks)
+            hasher->looks[i].pixels = hashes[i].input.low;
         hashes[i].is_picture = hasher->has_pictures;
         hashes[i].split_rank = split_field == NO_FIELD
                                    ? RANK_UNKNOWN
@@ -158,5 +170,8 @@ void hash_table_records(const struct conversion *conversion, struct record_hash 
             known_schema->game_id(table, i, game))
             hashes[i].game_hash = digest_of(game, sizeof game, 0).low | 1;
     }
-    conversion->scratch->failed |= table->arena.failed;
+    if (hasher->looks)
+        buffer_append(conversion->looks, hasher->looks,
+                      conversion->selection.records.count * sizeof *hasher->looks);
+    conversion->scratch->failed |= table->arena.failed || conversion->looks->failed;
 }

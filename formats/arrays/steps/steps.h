@@ -13,8 +13,9 @@ struct hasher {
     const struct compute *compute;
     struct hashed_field *fields; /* One for each field of the table. */
     struct record_hash *hashes;  /* One for each record, or NULL if the pass needs none. */
+    struct record_look *looks;   /* Likewise. */
     bool has_pictures;
-    struct buffer widened, transposed;
+    struct buffer widened, transposed, rows;
 };
 
 /* hashing.c. A cell is hashed while it is decoded. The columns are hashed later, by

@@ -158,6 +158,51 @@ static void print_tensors(struct buffer *out, struct pair tensors)
     buffer_print(out, "</div>\n");
 }
 
+static void chart_objects(struct buffer *out, struct pair stats)
+{
+    static const char *const sizes[] = {"over 1/2", "to 1/2",  "to 1/4", "to 1/8",
+                                        "to 1/16",  "to 1/32", "to 1/64"};
+    const struct pair objects = descend(stats, "objects"), by_size = descend(objects, "by_size"),
+                      per_image = descend(objects, "per_image");
+    chart_classes(out, "Objects of each class", "Objects of all classes, by number",
+                  descend(objects, "counts"), descend(stats, "class_names"));
+    html_histogram(out, &(struct histogram_chart){
+                            .title = "Objects in one image",
+                            .counts = {per_image.sides[CURRENT], per_image.sides[BASELINE]},
+                            .width = 1});
+    struct buffer categories = {0};
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        buffer_append(
+            &categories,
+            &(struct chart_category){sizes[i],
+                                     i,
+                                     {count_of(json_array_get(by_size.sides[CURRENT], i)),
+                                      count_of(json_array_get(by_size.sides[BASELINE], i))}},
+            sizeof(struct chart_category));
+    html_bars(out, "Side of a box, as a share of its image's", &categories);
+    buffer_free(&categories);
+}
+
+static void print_image_sizes(struct buffer *out, const json_t *images)
+{
+    static const char *const sides[] = {"width", "height"}, *const points[] = {"min", "p10",
+                                                                               "median", "p90",
+                                                                               "max"};
+    if (!images)
+        return;
+    buffer_print(out, "<div class=\"card\"><h3>Image "
+                      "sizes</h3><table><thead><tr><th></th><th>least</th><th>10%</th><th>median</"
+                      "th><th>90%</th><th>most</th></tr></thead>");
+    for (size_t i = 0; i < COUNT_OF(sides); i++) {
+        buffer_printf(out, "<tbody><tr><td>%s</td>", sides[i]);
+        for (size_t j = 0; j < COUNT_OF(points); j++)
+            buffer_printf(out, "<td>%s</td>",
+                          grouped(count_at(json_object_get(images, sides[i]), points[j])).text);
+        buffer_print(out, "</tr></tbody>");
+    }
+    buffer_print(out, "</table></div>\n");
+}
+
 static void chart_family(struct buffer *out, struct pair stats)
 {
     const struct pair labels = descend(descend(stats, "label"), "counts");
@@ -176,6 +221,10 @@ static void chart_family(struct buffer *out, struct pair stats)
     chart_keys(out, "Input format", descend(stats, "input_format"));
     chart_classes(out, "Mask pixels", "All mask values", descend(descend(stats, "mask"), "counts"),
                   (struct pair){0});
+    chart_classes(out, "Listed labels", "All listed labels, by number",
+                  descend(descend(stats, "labels"), "counts"), descend(stats, "class_names"));
+    chart_objects(out, stats);
+    print_image_sizes(out, json_object_get(stats.sides[CURRENT], "images"));
     chart_keys(out, "Splits", descend(stats, "splits"));
     print_tensors(out, descend(stats, "tensors"));
 }

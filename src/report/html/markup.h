@@ -27,6 +27,7 @@ extern const char html_style[];
 void html_rules(struct buffer *out, const json_t *report, const json_t *examples);
 void html_places(struct buffer *out, const json_t *report, const json_t *examples);
 void html_records(struct buffer *out, const json_t *examples);
+void html_samples(struct buffer *out, const json_t *examples);
 void html_distributions(struct buffer *out, const json_t *report, const json_t *baseline);
 
 #endif

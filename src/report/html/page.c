@@ -152,6 +152,7 @@ void print_html_page(struct buffer *out, const json_t *report, const json_t *bas
     html_places(out, report, examples);
     html_records(out, examples);
     html_distributions(out, report, baseline);
+    html_samples(out, examples);
     buffer_print(out, "</main>\n");
     print_run(out, json_object_get(report, "run"));
     buffer_print(out, "</body>\n</html>\n");

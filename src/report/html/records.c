@@ -1,4 +1,5 @@
-/* Shows the first records that have findings, each as a card with its board or thumbnail. */
+/* Shows the first records that have findings, each as a card with its board or thumbnail, and
+ * the first pictures of each class. */
 #include "src/report/html/boards.h"
 
 enum {
@@ -6,30 +7,42 @@ enum {
     MAX_FINDINGS = 8,
     MAX_FIELDS = 40,
     MAX_OPEN_FIELDS = 7,
+    MAX_CLASSES = 40,
+    MAX_SAMPLES = 3,
 };
 
-static void print_picture(struct buffer *out, const json_t *record)
+static void print_image(struct buffer *out, const char *title, const char *png)
 {
     static const char base64[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    if (*png && !png[strspn(png, base64)])
+        buffer_printf(out, "<img alt=\"%s\" src=\"data:image/png;base64,%s\">", title, png);
+}
+
+static void print_picture(struct buffer *out, const json_t *record)
+{
     const json_t *fields = json_object_get(record, "fields");
     const char *family = text_at(record, "family"), *png = text_at(record, "thumbnail");
-    if (*png && !png[strspn(png, base64)])
-        buffer_printf(out, "<img alt=\"The record's picture\" src=\"data:image/png;base64,%s\">",
-                      png);
+    const bool is_pair = *text_at(record, "original");
+    buffer_print(out, is_pair ? "<div class=\"beside\">" : "");
+    if (*png)
+        print_image(out, "The record's picture", png);
     else if (strcmp(family, "shogi") == 0)
         html_shogi_board(out, fields);
     else if (strcmp(family, "arrays") == 0)
         html_go_board(out, fields, count_at(record, "side"));
     else if (json_object_get(fields, "fen"))
         html_chess_board(out, fields);
+    print_image(out, "The picture that it repeats", text_at(record, "original"));
+    buffer_print(out, is_pair ? "</div>" : "");
 }
 
-/* The card's heading shows the member, and the board shows the lists of stones. */
+/* The card's heading shows the member. The picture shows the objects and the lists of stones. */
 static bool is_shown_elsewhere(const char *name, const json_t *value)
 {
     return strcmp(name, "member") == 0 ||
-           (json_is_array(value) && (strcmp(name, "own") == 0 || strcmp(name, "opponent") == 0));
+           (json_is_array(value) && (strcmp(name, "objects") == 0 || strcmp(name, "own") == 0 ||
+                                     strcmp(name, "opponent") == 0));
 }
 
 static void print_fields(struct buffer *out, json_t *fields)
@@ -80,6 +93,25 @@ static void print_card(struct buffer *out, const json_t *record)
     }
     print_fields(out, json_object_get(record, "fields"));
     buffer_print(out, "</article>\n");
+}
+
+void html_samples(struct buffer *out, const json_t *examples)
+{
+    const json_t *classes = json_object_get(examples, "samples");
+    if (json_array_size(classes) == 0)
+        return;
+    buffer_print(
+        out, "<section id=\"samples\"><h2>First pictures of each class</h2><div class=\"grid\">\n");
+    for (size_t i = 0; i < min_u64(json_array_size(classes), MAX_CLASSES); i++) {
+        const json_t *thumbnails = json_object_get(json_array_get(classes, i), "thumbnails");
+        html_between(out, "<div class=\"card\"><h3><bdi>",
+                     text_at(json_array_get(classes, i), "class"),
+                     "</bdi></h3><div class=\"beside\">");
+        for (size_t j = 0; j < min_u64(json_array_size(thumbnails), MAX_SAMPLES); j++)
+            print_image(out, "A picture of the class", text_of(json_array_get(thumbnails, j)));
+        buffer_print(out, "</div></div>\n");
+    }
+    buffer_print(out, "</div></section>\n");
 }
 
 void html_records(struct buffer *out, const json_t *examples)

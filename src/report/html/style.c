@@ -48,6 +48,7 @@ const char html_style[] =
     ".board,img{display:block;margin:.5rem auto;max-width:21rem}"
     "img{width:100%;height:11rem;object-fit:contain;image-rendering:pixelated;"
     "background:var(--track)}\n"
+    ".beside{display:flex;gap:.4rem}.beside img{min-width:0}#samples img{height:6rem}\n"
     ".blank{display:grid;place-items:center;height:11rem;margin:.5rem 0;background:var(--track)}\n"
     ".board text{text-anchor:middle;font:10px sans-serif;fill:var(--soft)}\n"
     ".wood{fill:#e9c78a}.light{fill:#efdcbc}.dark{fill:#b98d66}"
