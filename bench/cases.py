@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import array_data, array_peers, game_data, game_peers
+from bench import array_data, array_peers, box_data, box_peers, game_data, game_peers
 from bench.inputs import MATRIX, Case, Order, Peer, from_seed
 from bench.measure import Program
 
@@ -209,8 +209,43 @@ ARRAYS = [
         convert_options=RESIZE,
     ),
 ]
+ANNOTATED = [
+    Case(
+        "coco",
+        "coco",
+        100,
+        box_data.coco,
+        checked_by(Peer("pycocotools' load", box_peers.load_coco), 5),
+        ("check", "clean"),
+    ),
+    Case(
+        "yolo",
+        "yolo",
+        30,
+        box_data.yolo,
+        checked_by(Peer("Ultralytics' scan, and a decode", box_peers.scan_yolo), 2),
+        ("check", "clean", "convert"),
+        RESIZE,
+    ),
+    Case(
+        "voc",
+        "voc",
+        10,
+        box_data.voc,
+        checked_by(Peer("ElementTree", box_peers.parse_voc)),
+        ("check", "clean"),
+    ),
+    Case(
+        "jpeg-copies",
+        "images",
+        30,
+        box_data.scraped,
+        {"near": Peer("cleanvision", box_peers.find_issues, 10)},
+        ("near",),
+    ),
+]
 # The shards of a family are made from its first case.
-CASES = [*SHOGI, *ARRAYS, *CHESS_AND_GO]
+CASES = [*SHOGI, *ARRAYS, *ANNOTATED, *CHESS_AND_GO]
 
 
 def shards_of(source: Case, order: Order) -> Path:

@@ -227,6 +227,11 @@ def dedupe(s: Subject) -> list[Comparison]:
     return [Comparison("dedupe", *ours, "plain clean", s.clean()[:1], has_serial_share=True)]
 
 
+def near(s: Subject) -> list[Comparison]:
+    ours = s.check(dedupe=True, near=True)
+    return [s.beside("near", ours, s.case.peers["near"])]
+
+
 def convert_with(option: str, value: object, s: Subject) -> list[Comparison]:
     ours = s.convert("out", **{option: value})
     return [Comparison(option, *ours, "plain convert", s.convert()[:1], has_serial_share=True)]
@@ -269,6 +274,7 @@ COMMANDS: dict[str, Callable[[Subject], list[Comparison]]] = {
     "resize": resize,
     "write-gz": write_gz,
     "dedupe": dedupe,
+    "near": near,
     "shuffle": partial(convert_with, "shuffle", True),
     "split": partial(convert_with, "split", "train=0.9,val=0.1"),
     "average": partial(targets, "average", {"dedupe": "average"}),

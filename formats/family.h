@@ -217,6 +217,10 @@ struct prescan_ops {
      * was wrong, the dataset keeps the right one, and the results of the pass are void. */
     bool (*settle)(struct dataset *dataset, const void *stats, bool is_prescan,
                    struct schema_review *review, struct error *err);
+    /* Finds what nearly all records of a full pass are like. Sets `is_news` if some differ, which
+     * another pass would name. */
+    bool (*find_norms)(struct dataset *dataset, const void *stats, bool *is_news,
+                       struct error *err);
     /* Removes from the dataset all that `apply` has added. */
     void (*forget)(struct dataset *dataset);
     /* Updates the dataset from the statistics of a prescan, or else of a full pass. Sets `is_news`

@@ -70,6 +70,7 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
     const bool writes_shards = is_prescan && dataset->purpose == PURPOSE_SHARDS;
     const bool needs_numbers =
         writes_shards || (is_prescan && converts_formats(dataset) && total.objects.traits);
+    dataset->has_masks = group_find_role(&total, ROLE_MASK) != NULL;
     dataset->object_traits = total.objects.traits;
     dataset->most_keypoints = total.objects.most_keypoints;
     int64_t highest = -1;
@@ -86,6 +87,21 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
     return going;
 }
 
+static bool find_norms(struct dataset *dataset, const void *stats, bool *is_news, struct error *err)
+{
+    struct group_stats total = {0};
+    struct mask_norms norms;
+    bool has_memory = stats_total(stats, NULL, &total);
+    if (has_memory && !dataset->mask_norms && find_mask_norms(&total, dataset, &norms)) {
+        dataset->mask_norms = malloc(sizeof norms);
+        *is_news = has_memory = dataset->mask_norms != NULL;
+        if (has_memory)
+            *dataset->mask_norms = norms;
+    }
+    group_free(&total);
+    return has_memory || fail_memory(err);
+}
+
 static bool settle_schemas(struct dataset *dataset, const void *stats, bool is_prescan,
                            struct schema_review *review, struct error *err)
 {
@@ -95,20 +111,14 @@ static bool settle_schemas(struct dataset *dataset, const void *stats, bool is_p
     if (is_prescan)
         return true;
     struct group_stats total = {0};
-    struct mask_norms norms;
-    bool has_memory = stats_total(stats, NULL, &total);
-    if (has_memory && !review->is_needed && !review->is_last_pass && !dataset->mask_norms &&
-        find_mask_norms(&total, dataset, &norms)) {
-        dataset->mask_norms = malloc(sizeof norms);
-        review->is_needed = has_memory = dataset->mask_norms != NULL;
-        if (has_memory)
-            *dataset->mask_norms = norms;
-    }
+    const bool has_memory = stats_total(stats, NULL, &total);
     review->is_needed |=
         has_memory && dataset->trusts_labels &&
         (find_first_outlier(&total, dataset) || has_too_many_names(dataset, &total));
     group_free(&total);
-    return has_memory || fail_memory(err);
+    return (has_memory || fail_memory(err)) &&
+           (review->is_needed || review->is_last_pass ||
+            find_norms(dataset, stats, &review->is_needed, err));
 }
 
 static void forget_classes(struct dataset *dataset)
@@ -213,6 +223,7 @@ const struct family array_family = {
     .shards = &shard_ops,
     .convert = &convert_ops,
     .prescan = &(const struct prescan_ops){.settle = settle_schemas,
+                                           .find_norms = find_norms,
                                            .forget = forget_prescan,
                                            .apply = apply_prescan},
 };

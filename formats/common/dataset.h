@@ -57,6 +57,7 @@ struct dataset {
     unsigned object_traits;           /* What the prescan has found of enum object_trait. */
     uint64_t most_keypoints;          /* The most keypoints that it has found in one object. */
     uint64_t box_classes; /* One more than the highest class that it has found in an object. */
+    bool has_masks;       /* The prescan has met masks. */
     struct mask_norms *mask_norms; /* What nearly all masks are like, if some others are not. */
     struct output_schema *output_schema; /* The prescan sets this when shards are written. */
 

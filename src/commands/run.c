@@ -74,7 +74,7 @@ static bool prescan_pass(struct run *run, struct error *err)
     run->job.dataset.trusts_labels =
         run->job.dataset.purpose == PURPOSE_COPY && !converts_objects(run) &&
         !run->job.dataset.settles_in_prescan && !run->job.reads_twice && run->corrections == 0;
-    return prescan_inputs(run, NULL, err);
+    return prescan_inputs(run, NULL, err) && find_norms_first(run, err);
 }
 
 static struct pass main_pass_of(struct run *run)

@@ -322,7 +322,7 @@ struct origin selector_describe(const struct selector *selector, const struct in
     const fault_set faults = faults_of_decision(value) & ~FAULT_LEFT_OUT;
     const bool is_in_test_set = fault == FAULT_LEAK && !(value & DECIDED_SPLIT_LEAK);
     const struct record_index *index = is_in_test_set ? &selector->test_index : &selector->index;
-    const struct origin origin = {faults < 2 * fault && decision_origin(value) < index->count,
+    const struct origin origin = {faults / 2 < fault && decision_origin(value) < index->count,
                                   is_in_test_set, decision_origin(value)};
     if (value & DECIDED_NEAR && fault >= FAULT_LEAK)
         buffer_printf(out, "its image looks like that of %s",

@@ -86,6 +86,26 @@ bool prescan_inputs(struct run *run, const struct format *only, struct error *er
     return going;
 }
 
+bool find_norms_first(struct run *run, struct error *err)
+{
+    struct dataset *dataset = &run->job.dataset;
+    if (!dataset->settles_in_prescan || !dataset->has_masks || job_is_part(&run->job) ||
+        !inputs_can_be_reread(&run->inputs))
+        return true;
+    struct run_result result = {0};
+    bool going = pipeline_run(
+        run, &(struct pass){.needs = NEEDS_OF_CHECK, .inputs = &run->inputs, .result = &result});
+    for (size_t i = 0; going && i < FAMILY_COUNT; i++) {
+        const struct prescan_ops *prescan = all_families[i]->prescan;
+        going = !result.stats[i] || !prescan ||
+                prescan->find_norms(dataset, result.stats[i], &(bool){false}, err);
+    }
+    for (size_t i = 0; i < input_count(&run->inputs); i++)
+        notices_free(&input_at(&run->inputs, i)->notices);
+    run_result_free(&result);
+    return going;
+}
+
 bool review_pass(struct run *run, bool *needs_repeat, struct error *err)
 {
     struct schema_review review = {.is_last_pass = !inputs_can_be_reread(&run->inputs)};

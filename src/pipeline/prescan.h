@@ -12,6 +12,9 @@ bool prescan_inputs(struct run *run, const struct format *only, struct error *er
  * guessed wrongly, or if another pass would find more. If the inputs cannot be read again, a wrong
  * guess is a finding instead. */
 bool review_pass(struct run *run, bool *needs_repeat, struct error *err);
+/* Masks are judged by what most of them are like. If the main pass cannot be repeated, this reads
+ * them once before it. */
+bool find_norms_first(struct run *run, struct error *err);
 /* Call it before a run with outputs starts again, once those are closed. */
 void forget_prescan(struct run *run);
 

@@ -28,6 +28,7 @@ bool fuzz_choose(const char *target);
 void fuzz_one(const uint8_t *data, size_t size);
 
 void try_data(const struct trial *trial);
+void try_annotations(const struct trial *trial);
 void try_manifest(const struct trial *trial);
 void try_baseline(const struct trial *trial);
 void try_part(const struct trial *trial);

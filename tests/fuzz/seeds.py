@@ -173,6 +173,39 @@ def arrays():
     }
 
 
+def annotations():
+    shapes = [
+        {"segmentation": [[1, 1, 6, 1, 6, 6.5]], "keypoints": [2, 2, 2]},
+        {"segmentation": {"size": [10, 10], "counts": [3, 40, 57]}, "iscrowd": 1},
+        {"segmentation": {"size": [10, 10], "counts": "3X1i1"}},
+    ]
+    coco = {
+        "images": [{"id": 1, "file_name": "a.pgm", "width": 10, "height": 10}],
+        "annotations": [
+            {"id": i + 1, "image_id": 1, "category_id": 3, "bbox": [1, i, 5, 5.5], "area": 9}
+            | shape
+            for i, shape in enumerate(shapes)
+        ],
+        "categories": [{"id": 3, "name": "\u732b", "keypoints": ["nose"]}],
+    }
+    box = "<bndbox><xmin>1</xmin><ymin>2</ymin><xmax>5</xmax><ymax>6</ymax></bndbox>"
+    voc = (
+        "<?xml version='1.0'?><annotation><size><width>10</width><height>10</height></size>"
+        f"<object><name>a&amp;b</name><difficult>1</difficult>{box}<part>{box}</part></object>"
+        "</annotation>"
+    )
+    config = b"path: /x\ntrain: [../images/train]\nval: train.txt\nnc: 2\nnames:\n 0: a\n 1: 'no'\n"
+    return {
+        "coco": [[compact(coco)]],
+        "yolo": [
+            [b"0 .5 .5 .2 .2\r\n1 .4 .4 0 .1\n", b"1 .1 .1 .9 .1 .5 .8\n"],
+            [config, config + b"kpt_shape: [1, 3]\nflip_idx: [0]\n"],
+            [b"./images/train/a.pgm\n/x/images/train/a.pgm\n"],
+        ],
+        "voc": [[voc.encode()], [b"a\nb\n", b"a -1\n"]],
+    }
+
+
 def answers(**ending):
     lines = [
         {"python": "3.11.2", "stage": "import"},
@@ -227,7 +260,7 @@ def compact(document, *left_out):
 
 def all_seeds():
     """By target, the files of each variant. It writes into the working folder."""
-    return shogi() | board_games() | arrays() | documents()
+    return shogi() | board_games() | arrays() | annotations() | documents()
 
 
 def write_seeds(folder):

@@ -50,7 +50,7 @@ static sv_options *plain_options(const char *format, bool denies)
 }
 
 /* What is written has no bad record, and as many records as was said. */
-static void rewrite(const char *input, const char *output, bool to_shards, const char *format,
+static void rewrite(const char *input, const char *output, const char *to, const char *format,
                     unsigned mode)
 {
     static const char *const extras[8] = {[3] = "dedupe", [4] = "stats", [6] = "shuffle"};
@@ -60,13 +60,15 @@ static void rewrite(const char *input, const char *output, bool to_shards, const
         sv_options_set(options, extras[mode % 8], NULL);
     if (mode % 8 == 4)
         sv_options_set(options, "html", "page.html");
-    sv_report *report = (to_shards ? sv_convert : sv_clean)(&input, 1, output, options);
+    if (to)
+        sv_options_set(options, "to", to);
+    sv_report *report = (to ? sv_convert : sv_clean)(&input, 1, output, options);
     sv_options_free(options);
     vet_report(report);
     if (sv_report_status(report) != SV_PASS) {
         insist(access(output, F_OK) != 0, "a failure writes nothing", report);
     } else {
-        options = plain_options(to_shards ? NULL : format, mode % 8 == 2);
+        options = plain_options(to ? NULL : format, mode % 8 == 2);
         sv_report *again = sv_check(&output, 1, options);
         insist(sv_report_status(again) == SV_PASS, "what is written passes", again);
         /* hcpe3 keeps the move of a dropped ply, to go on with its game. */
@@ -90,8 +92,8 @@ void try_data(const struct trial *trial)
     put_file(input, &trial->bytes);
     if (trial->mode % 8 != 7) {
         const bool to_shards = trial->mode % 8 == 1 || trial->mode % 8 == 5;
-        rewrite(variant->format ? input : "in", to_shards ? "shards" : output, to_shards,
-                variant->format, trial->mode);
+        rewrite(variant->format ? input : "in", to_shards ? "shards" : output,
+                to_shards ? "shards" : NULL, variant->format, trial->mode);
         return;
     }
     sv_options *options = plain_options(NULL, false);
@@ -100,6 +102,42 @@ void try_data(const struct trial *trial)
     vet_report(report);
     sv_report_free(report);
     sv_options_free(options);
+}
+
+/* The trial's file replaces one of a small dataset that is sound. */
+void try_annotations(const struct trial *trial)
+{
+#define PICTURE "P2 10 10 99 " ROWS ROWS ROWS ROWS ROWS
+#define ROWS "0 10 20 30 40 50 60 70 80 90 5 15 25 35 45 55 65 75 85 95 "
+    static const char *const files[][3] = {
+        {"coco", "a.pgm", PICTURE},
+        {"yolo", "images/train/a.pgm", PICTURE},
+        {"yolo", "labels/train/a.txt", "0 .5 .5 .2 .2"},
+        {"yolo", "data.yaml", "train: images/train\nval: train.txt\nnames: [a, b]"},
+        {"yolo", "train.txt", "./images/train/a.pgm"},
+        {"voc", "JPEGImages/a.pgm", PICTURE},
+        {"voc", "Annotations/a.xml",
+         "<annotation><size><width>10</width><height>10</height></size><object><name>a</"
+         "name><bndbox>"
+         "<xmin>1</xmin><ymin>1</ymin><xmax>5</xmax><ymax>5</ymax></bndbox></object></"
+         "annotation>"}};
+    static const char *const targets[16] = {
+        [1] = "shards", [5] = "coco", [9] = "yolo", [13] = "voc"};
+    char name[64];
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        snprintf(name, sizeof name, "in/%s", files[i][1]);
+        if (strcmp(files[i][0], trial->variant->target) == 0 &&
+            strcmp(files[i][1], trial->variant->name) != 0)
+            put_file(name,
+                     &(struct buffer){.data = (uint8_t *)files[i][2], .size = strlen(files[i][2])});
+    }
+    if (!targets[trial->mode]) {
+        try_data(trial);
+        return;
+    }
+    snprintf(name, sizeof name, "in/%s", trial->variant->name);
+    put_file(name, &trial->bytes);
+    rewrite("in", "out", targets[trial->mode], NULL, 0);
 }
 
 static void load(const char *folder, bool has_features)
@@ -126,7 +164,7 @@ void try_manifest(const struct trial *trial)
     if (trial->mode % 8 == 7)
         load("in", trial->mode > 8);
     else
-        rewrite("in", "out", true, NULL, trial->mode);
+        rewrite("in", "out", "shards", NULL, trial->mode);
 }
 
 void try_baseline(const struct trial *trial)

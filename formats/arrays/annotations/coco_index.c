@@ -210,6 +210,11 @@ void read_coco_index(struct finder *finder, const char *name, const struct sourc
                           "the file starts with a byte-order mark, which Python's json refuses; "
                           "`shardvet clean` removes it");
     }
+    if (!indexer.has_failed && text_starts_with(indexer.scan.at, UTF16LE_MARK)) {
+        add_whole_finding(&finder->set_notices, RULE_SYNTAX,
+                          "the file is UTF-16, and loaders read it as UTF-8");
+        indexer.has_failed = true;
+    }
     if (take(&indexer, step_into, 0) && indexer.bracket != '{')
         index->kind = indexer.bracket == '[' ? COCO_RESULTS : NOT_COCO;
     for (size_t i = 0; !index->kind && take(&indexer, step_to_member, i) && indexer.has_more; i++)

@@ -330,7 +330,7 @@ static struct stream *open_plain(struct finder *finder, const struct entry *entr
     return stream;
 }
 
-static void read_coco_file(struct finder *finder, struct entry *entry)
+static void read_coco_file(struct finder *finder, struct entry *entry, bool is_likely)
 {
     static const struct file_type unread[] = {
         [COCO_WITHOUT_BOXES] = {"COCO annotations without boxes", .use = USE_DATA,
@@ -345,6 +345,8 @@ static void read_coco_file(struct finder *finder, struct entry *entry)
     if (stream)
         read_coco_index(finder, entry->name, &stream->source, &file.index);
     stream_close(stream);
+    if (!is_likely && file.index.kind <= COCO_IMAGES_ALONE && file.index.image_count == 0)
+        file.index.kind = NOT_COCO;
     if (file.index.kind > COCO_IMAGES_ALONE) {
         entry->left_as = file.index.kind == NOT_COCO ? NULL : &unread[file.index.kind];
         notices_free(&finder->set_notices);
@@ -370,8 +372,16 @@ void find_coco_sets(struct finder *finder)
         if (misses >= MAX_MISSES && !is_named_so)
             continue;
         const char *start = read_start(search, entry, PROBED_BYTES, &text);
-        if (looks_like_coco(start) || (is_named_so && strstr(start, "\"info\"")))
-            read_coco_file(finder, entry);
+        const bool is_likely =
+            looks_like_coco(start) ||
+            (is_named_so && (strstr(start, "\"info\"") || text_starts_with(start, UTF16LE_MARK)));
+        /* Other keys may fill the start of a file. */
+        const bool is_possible = entry->place.size > PROBED_BYTES &&
+                                 start[strspn(start, " \t\r\n")] == '{' &&
+                                 (is_named_so || search->gathering->is_one_file ||
+                                  meaning_of(span_of_text(entry->name)).parts & NAMES_MASKS);
+        if (is_likely || is_possible)
+            read_coco_file(finder, entry, is_likely);
         misses = entry->is_taken ? 0 : misses + 1;
     }
     buffer_free(&text);

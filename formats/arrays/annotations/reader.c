@@ -93,10 +93,8 @@ static bool load_objects(const struct set_reader *reader, const struct annotated
     else if (is_loadable(record, file) &&
              !table_load_file(record->table, record->index, &file->place, file->name, &cell, err))
         return false;
-    if (cell.bytes) {
-        ((uint8_t *)cell.bytes)[cell.size] = '\0';
+    if (cell.bytes)
         list->text = span_of(cell.bytes, cell.size);
-    }
     return (!cell.bytes && !reader->base.stream) ||
            annotation_format_of(reader->base.format)
                ->read_objects(record, reader->base.stream ? &reader->base.stream->source : NULL,

@@ -330,12 +330,15 @@ static void seek_images_outside(struct voc_finder *voc)
         catalog_find_folder(voc->catalog, status.st_dev, status.st_ino))
         return;
     if (!root && finder->search.gathering->is_one_file) {
-        const char *name = entries_at(&voc->files, 0)->name;
-        const char *beside = finder_text(finder, "%s/%.*s.jpg", voc->catalog->path,
-                                         (int)span_size(path_without_extension(name)), name);
-        prefix = stat(beside, &status) == 0
-                     ? finder_text(finder, "%.*s", (int)span_size(path_folders(name)), name)
-                     : prefix;
+        const struct entry *file = entries_at(&voc->files, 0);
+        const char *name = file->name;
+        for (const char *const *extension = WORDS("jpg", "jpeg", "png", "bmp", "JPG", "JPEG");
+             *extension; extension++) {
+            if (stat(finder_text(finder, "%s/%.*s.%s", voc->catalog->path,
+                                 (int)span_size(path_without_extension(name)), name, *extension),
+                     &status) == 0)
+                prefix = common_folder(finder, file, file);
+        }
         root = finder_folder_on_disk(finder, prefix);
     }
     voc->outside.catalog = root ? finder_list_folder(finder, root, prefix) : NULL;

@@ -160,7 +160,7 @@ static void list_images(struct yolo_finder *yolo, struct buffer *images)
             struct entry *entry = catalog_at(yolo->catalog, i);
             const size_t size = span_size(path_folders(entry->name));
             if (!is_image_entry(entry) || is_hidden(entry->name) ||
-                (yolo->catalog == search->catalog && !search->is_sample[i]))
+                (yolo->catalog == search->catalog && !search->is_sample[i] && !entry->is_unwanted))
                 continue;
             const bool is_known = json_object_getn(folders, entry->name, size);
             if (pass == 0 && !is_known &&

@@ -48,8 +48,10 @@ static bool resolve(const struct yolo_finder *yolo, const char *folder, const ch
         /* Roboflow writes ../ before each path, and CVAT data/. Their loaders drop those. */
         *is_exact &=
             rest == given && (text_starts_with(rest, "../") || text_starts_with(rest, "data/"));
+        /* Without its split's folder, a path would lead to another split. */
+        const bool names_split = split_of_folder(rest, strcspn(rest, "/")).text[0];
         rest = strchr(rest, '/');
-        if (is_inside || !rest || !*++rest)
+        if (is_inside || names_split || !rest || !*++rest)
             return false;
     }
     return true;

@@ -262,7 +262,7 @@ void check_objects(struct checker *checker, size_t index)
             check_numbers(&check, object);
         if (!object->is_invalid)
             check_class(&check, object);
-        list->traits |= traits_of(object);
+        list->traits |= object->is_invalid ? 0 : traits_of(object);
     }
     check_boxes(&check);
     if (list->are_shares && list->width > 0)

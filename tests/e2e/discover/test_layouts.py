@@ -11,6 +11,7 @@ from tests.e2e.folders import (
     ANIMALS,
     as_json,
     each,
+    encoded,
     lay_out,
     mask,
     masks,
@@ -34,6 +35,12 @@ def ids(pattern, numbers=range(4)):
 
 def arrays(pattern, shape, numbers=range(4), **choices):
     return each(pattern, lambda _: npy(rng.random(shape, dtype="f4")), numbers, **choices)
+
+
+def drawing(_):
+    return encoded(
+        np.kron(rng.permutation(6).reshape(2, 3) % 3 * 99, np.ones((16, 16))).astype("u1"), "PNG"
+    )
 
 
 # Each has its files, and then the layouts, the records of each split, and the classes.
@@ -97,7 +104,7 @@ UNDERSTOOD = {
         {"": 8},
         ("cat_images", "dog_images"),
     ),
-    "classes of drawings": (masks("{c}/{}.png", c="ab"), CLASSES, {"": 8}, ("a", "b")),
+    "classes of drawings": (each("{c}/{}.png", drawing, c="ab"), CLASSES, {"": 8}, ("a", "b")),
     "ImageNet": (
         photos("train/{c}/{c}_{}.JPEG", c=WNIDS) | photos("val/ILSVRC2012_val_0000000{}.JPEG"),
         CLASSES,
@@ -199,9 +206,9 @@ UNDERSTOOD = {
     "masks and lists of names": (
         photos("JPEGImages/a{}.jpg")
         | masks("SegmentationClass/a{}.png")
-        | {"ImageSets/Segmentation/train.txt": b"a0\na1\na2\n"},
+        | {"ImageSets/Segmentation/train.txt": b"a0\na1\na2\na3\n"},
         MASKS,
-        {"": 4},
+        {"train": 4},
         3,
     ),
     "Kaggle": (
@@ -299,24 +306,18 @@ def test_a_usual_layout_needs_no_option(name):
         assert understood(report("check", "d.zip")) == tuple(expected)
 
 
-YOLO = photos("images/{s}/{}.jpg", s=SPLITS) | each("labels/{s}/{}.txt", b"garbage", s=SPLITS)
-COCO = as_json({"images": [{"id": 1, "file_name": "0.jpg"}], "annotations": []})
+PANOPTIC = as_json(
+    {"images": [{"id": 1, "file_name": "0.jpg"}], "annotations": [{"segments_info": []}]}
+)
 LABELME = as_json({"version": "5", "shapes": [{"label": "cat"}]})
 
 # Each has its files, the kind of those that are unread, and a glob that leaves them out.
 UNREAD = {
-    "YOLO": (YOLO, "YOLO labels", "labels"),
-    "Darknet": (
-        photos("obj/{}.jpg") | each("obj/{}.txt", b"0 0.5 0.5 0.1 0.1\n"),
-        "YOLO labels",
-        "*.txt",
+    "panoptic COCO": (
+        photos("train2017/{}.jpg") | {"a/x.json": PANOPTIC},
+        "panoptic annotations",
+        "*.json",
     ),
-    "VOC": (
-        photos("JPEGImages/{}.jpg") | each("Annotations/{}.xml", b"<annotation></annotation>"),
-        "VOC annotations",
-        "Annotations",
-    ),
-    "COCO": (photos("train2017/{}.jpg") | {"a/x.json": COCO}, "COCO annotations", "*.json"),
     "LabelMe": (photos("{}.jpg") | each("{}.json", LABELME), "JSON annotations", "*.json"),
     "a class and a box in each text file": (
         photos("{}.jpg") | each("{}.txt", b"Car 1.5 2.0 13.2 14.9\n"),
@@ -567,7 +568,7 @@ def test_images_that_no_table_lists_are_unread():
 
 
 def test_a_table_of_images_must_have_a_known_label():
-    rows = [(f"p{i}", i % 2, 1 - i % 2) for i in range(4)]
+    rows = [(f"p{i}", i / 2, 1 - i % 2) for i in range(4)]
     lay_out(photos("train/p{}.jpg") | {"all.csv": table(("image_id", "rust", "scab"), rows)})
     assert "unread-data" in report("check", "d", status=1)["rules"]
     report("check", "d", "--label", "none")

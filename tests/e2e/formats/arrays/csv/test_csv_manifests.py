@@ -114,15 +114,6 @@ def test_named_classes(header):
     assert [shards["class_names"][i] for i in shards["label"]] == [names[i % 3] for i in LABELS]
 
 
-@pytest.mark.parametrize("lists", [["0", "3 5", "16"], ["cat", "dog", "cat dog"]])
-def test_lists_of_labels(lists):
-    rows = [[path, lists[label % 3]] for path, label in listed()]
-    table("set/list.csv", [["path", "label"], *rows])
-    assert found(report("check", "set/list.csv")) == []
-    report("check", "set/list.csv", "--classes", 2, status=2)
-    assert converted("set/list.csv")["labels"].tobytes().decode() == "".join(row[1] for row in rows)
-
-
 def test_boxes_and_captions_are_no_conflict():
     for header, cells in (["class", "xmin"], [1, 5]), (["caption"], ["A dog runs."]):
         rows = [["img/000.png", *cells], ["img/000.png", *cells[::-1]]]

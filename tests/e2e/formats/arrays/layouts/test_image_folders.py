@@ -269,18 +269,19 @@ class TestMasks:
         picture("in/masks/05.png", photo(12, 16))
         picture("in/masks/06.png", np.full((12, 16), 255, "u1"))
         picture("in/masks/07.png", np.stack([masks[7]] * 3, -1))
-        document = report("clean", root, *self.OPTIONS, "-o", "out", "--max-bad", 5)
+        document = report("clean", root, *self.OPTIONS, "-o", "out", "--max-bad", 6)
         assert [(Path(member).name, rule) for member, rule in at(document)] == [
             ("01.jpg", "label-range"),
             ("02.jpg", "shape-mismatch"),
             ("03.jpg", "missing-part"),
             ("05.jpg", "mask-format"),
             ("06.jpg", "mask-ignored"),
+            ("07.jpg", "mask-values"),
             ("04.png", "missing-part"),
         ]
         assert (
             report("check", "out/images", "--masks", "out/masks", *self.OPTIONS[2:])["records"]
-            == 25
+            == 24
         )
 
     def test_black_and_white(self, masks):
