@@ -6,7 +6,7 @@ They are imported late, because the tests' environment lacks most of them.
 import io
 import os
 import xml.etree.ElementTree as ET
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 from bench.box_data import CLASSES
@@ -42,12 +42,8 @@ def parse_voc(source: Path, outputs: Path) -> None:
 
 
 def find_issues(source: Path, outputs: Path) -> None:
-    """Its check for blur is left out, because shardvet has none."""
+    """These are its default checks. One is for blur, which shardvet does not judge."""
     from cleanvision import Imagelab
 
-    kinds = ("dark", "light", "low_information", "odd_size", "odd_aspect_ratio", "grayscale")
-    issues: dict[str, object] = {
-        kind: {} for kind in (*kinds, "exact_duplicates", "near_duplicates")
-    }
-    with redirect_stdout(io.StringIO()):
-        Imagelab(str(source), verbose=False).find_issues(issues, n_jobs=1, verbose=False)
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        Imagelab(str(source), verbose=False).find_issues(n_jobs=1, verbose=False)

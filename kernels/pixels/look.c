@@ -79,23 +79,58 @@ static void add_row(const struct picture *picture, size_t row, float weight, flo
         sums[i] += weight * (float)numeric_value((struct numbers){picture->dtype, bytes, count}, i);
 }
 
+/* Adds up to `most` rows of bytes that have the same weight, and returns how many. Whole numbers of
+ * 16 bits are added far faster than fractions. */
+static size_t add_whole_rows(const struct picture *picture, size_t first, size_t most, float weight,
+                             float *restrict sums)
+{
+    const size_t count = picture->width * picture->channels,
+                 rows = min_u64(most, UINT16_MAX / UINT8_MAX);
+    uint16_t *restrict whole = (uint16_t *)(void *)(sums + count);
+    memset(whole, 0, count * sizeof *whole);
+    for (size_t row = first; row < first + rows; row++) {
+        const uint8_t *restrict bytes = picture->bytes + row * count;
+        for (size_t i = 0; i < count; i++)
+            whole[i] += bytes[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        sums[i] += weight * (float)whole[i];
+    return rows;
+}
+
+static void shrink_row(const struct picture *picture, const float *sums, float cells[GRID][3])
+{
+    const size_t width = picture->width, channels = picture->channels, step = channels >= 3;
+    for (size_t x = 0; x < GRID; x++) {
+        const size_t first = x * width / GRID, last = ((x + 1) * width - 1) / GRID;
+        const float outer[] = {overlap(first, x, width),
+                               last > first ? overlap(last, x, width) : 0};
+        for (size_t c = 0; c < 3; c++) {
+            const float *values = sums + c * step;
+            float inner = 0;
+            for (size_t column = first + 1; column < last; column++)
+                inner += values[column * channels];
+            cells[x][c] = inner * GRID / (float)width + outer[0] * values[first * channels] +
+                          outer[1] * values[last * channels];
+        }
+    }
+}
+
 static bool shrink(const struct picture *picture, struct buffer *scratch, float grid[GRID][GRID][3])
 {
-    const size_t width = picture->width, height = picture->height, channels = picture->channels;
-    float *sums = buffer_reuse(scratch, width * channels * sizeof *sums);
+    const size_t height = picture->height, count = picture->width * picture->channels;
+    float *sums = buffer_reuse(scratch, count * (sizeof *sums + sizeof(uint16_t)));
     for (size_t y = 0; sums && y < GRID; y++) {
-        memset(sums, 0, scratch->size);
-        for (size_t row = y * height / GRID; row * GRID < (y + 1) * height; row++)
-            add_row(picture, row, overlap(row, y, height), sums);
-        for (size_t x = 0; x < GRID; x++) {
-            float rgb[3] = {0};
-            for (size_t column = x * width / GRID; column * GRID < (x + 1) * width; column++) {
-                const float weight = overlap(column, x, width);
-                for (size_t c = 0; c < 3; c++)
-                    rgb[c] += weight * sums[column * channels + (channels < 3 ? 0 : c)];
-            }
-            memcpy(grid[y][x], rgb, sizeof rgb);
+        const size_t first = y * height / GRID, last = ((y + 1) * height - 1) / GRID;
+        memset(sums, 0, count * sizeof *sums);
+        for (size_t row = first; row <= last;) {
+            const float weight = overlap(row, y, height);
+            if (picture->dtype == DTYPE_U8 && row > first && row < last)
+                row += add_whole_rows(picture, row, last - row, weight, sums);
+            else
+                add_row(picture, row++, weight, sums);
         }
+        shrink_row(picture, sums, grid[y]);
     }
     return sums != NULL;
 }
