@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/digest.h"
+
 enum {
     MAX_DRAWN_OBJECTS = 1000, /* Bad ones are drawn beyond this too. */
     MAX_LISTED_OBJECTS = 50,
@@ -49,10 +51,12 @@ static void paint_runs(struct overlay *overlay, const struct object *object, uin
 static void add_object(struct overlay *overlay, const struct object_list *list,
                        const struct object *object)
 {
-    const uint8_t tint =
-        is_bad(object)
-            ? BAD_TINT
-            : tint_of_class(object->label == NO_CLASS ? object - list->items : object->label);
+    const int64_t label = object->name
+                              ? (int64_t)digest_of(object->name, strlen(object->name), 0).low
+                              : object->label;
+    const uint8_t tint = is_bad(object)
+                             ? BAD_TINT
+                             : tint_of_class(object->label == NO_CLASS ? label : object->label);
     const double *box = object->box, *points = object->points;
     add_ring(overlay, list,
              (double[]){box[BOX_LEFT], box[BOX_TOP], box[BOX_RIGHT], box[BOX_TOP], box[BOX_RIGHT],

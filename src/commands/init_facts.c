@@ -44,7 +44,7 @@ static void find_layouts(const struct finder *finder)
 {
     const json_t *layouts = json_object_get(finder->dataset, "layouts");
     for (size_t i = 0; finder->stats && i < json_array_size(layouts); i++) {
-        for (enum dataset_layout layout = 0; layout < LAYOUT_YOLO; layout++) {
+        for (enum dataset_layout layout = 0; layout < LAYOUT_MEMORY; layout++) {
             const char *name = layout_texts[layout].name;
             if (strcmp(text_of(json_array_get(layouts, i)), name) == 0 &&
                 !(finder->given->dataset_layouts & LAYOUT_BIT(layout)))

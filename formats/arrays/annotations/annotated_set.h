@@ -94,6 +94,7 @@ struct annotation_format {
                          struct error *err);
     /* The first serves `clean`, and the second serves conversions to this format. */
     const struct set_writing *copying, *converting;
+    size_t least_image_side; /* Its trainers drop a smaller image. */
 };
 
 static inline const struct annotation_format *annotation_format_of(const struct format *format)

@@ -41,7 +41,8 @@ const struct format yolo_format = {
                                               .find_sets = find_yolo_sets,
                                               .read_objects = read_yolo_objects,
                                               .copying = &file_copying,
-                                              .converting = &yolo_converting},
+                                              .converting = &yolo_converting,
+                                              .least_image_side = 10},
 };
 
 const struct format voc_format = {

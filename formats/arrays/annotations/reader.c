@@ -129,11 +129,15 @@ static bool fetch_record(const struct set_reader *reader, struct table *table, s
     if (image->message)
         table_fault(table, index, image->fault, "%s", image->message);
     if (record.list)
-        *record.list =
-            (struct object_list){.is_present = true,
-                                 .can_be_dropped = true,
-                                 .are_named = table->dataset->classes_are_named_by_option,
-                                 .traits = record.set->has_masks ? HAS_MASKS_BESIDE : 0};
+        *record.list = (struct object_list){
+            .is_present = true,
+            .can_be_dropped = true,
+            .least_image_side =
+                annotation_format_of(converts_formats(table->dataset) ? table->dataset->target
+                                                                      : table->format)
+                    ->least_image_side,
+            .are_named = table->dataset->classes_are_named_by_option,
+            .traits = record.set->has_masks ? HAS_MASKS_BESIDE : 0};
     const bool needs_objects =
         record.list && (!in_prescan(table->dataset) ||
                         prescan_needs_field(table->dataset, field_at(&table->schema, boxes)));

@@ -8,7 +8,6 @@
 #define TOLERANCE 0.01 /* Ultralytics lets a share lie this far outside 0..1. */
 
 enum {
-    MIN_IMAGE_SIDE = 10,
     MIN_POLYGON_ROW = 7,
 };
 
@@ -214,7 +213,6 @@ bool read_yolo_objects(const struct annotated_record *record, const struct sourc
     struct object_list *list = record->list;
     struct span text = list->text, line;
     list->are_shares = true;
-    list->least_image_side = MIN_IMAGE_SIDE;
     if (memchr(text.at, 0, span_size(text))) {
         refuse_object(record, NULL,
                       "the file has zero bytes in it, as UTF-16 text does, and must be UTF-8");

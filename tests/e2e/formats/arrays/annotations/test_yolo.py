@@ -138,6 +138,14 @@ def test_images_and_labels_that_do_not_pair():
 def test_an_image_that_is_too_small():
     write(f"{yolo()}/images/train/1.jpg", saved(Image.fromarray(noise(9, 40, 3)), "JPEG"))
     assert_finds((1, "shape-mismatch", "under 10"), "d")
+    assert report("convert", "d", "--to", "coco", "-o", "c")["written"] == 8
+    assert report("convert", "c", "--to", "yolo", "-o", "y", "--max-bad", 1)["written"] == 7
+
+
+def test_init_states_the_layout():
+    report("init", yolo())
+    assert b"dataset-layout = yolo" in read("shardvet.ini")
+    report("check", "d", "--config", "shardvet.ini")
 
 
 def test_the_same_photo_in_two_splits():
