@@ -122,7 +122,8 @@ void object_stats_add(struct object_stats *stats, const struct object_list *list
     stats->traits |= list->traits;
     stats->listed += list->count;
     stats->overhanging += list->overhanging;
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         stats->most_keypoints = max_u64(stats->most_keypoints, object->keypoint_count);
         if (!is_counted || !object_is_kept(object))
             continue;

@@ -21,7 +21,8 @@ void print_other_objects(struct buffer *out, const struct object_list *list, fau
 {
     const size_t max_named = 5;
     size_t count = 0;
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         if (!(object->faults & fault) || count++ == 0 || count > max_named)
             continue;
         buffer_print(out, count == 2 ? ". The rule also applies to " : "; ");

@@ -83,7 +83,8 @@ static void print_keypoints(struct buffer *out, const struct object *object)
 static void print_annotations(const struct annotated_record *record, struct buffer *out)
 {
     const struct object_list *list = record->list;
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         if (!object_is_kept(object) || object->label < 0)
             continue;
         /* A VOC file that counts from 0 gives boxes that start one pixel early. */

@@ -140,7 +140,8 @@ static void print_without_dropped(const struct annotated_record *record, struct 
 {
     const struct object_list *list = record->list;
     struct span rest = list->text;
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         if (!object->is_dropped)
             continue;
         buffer_append(text, rest.at, (size_t)(object->stored.at - rest.at));

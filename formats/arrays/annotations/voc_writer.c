@@ -47,7 +47,8 @@ static void print_objects(const struct annotated_record *record, struct buffer *
     struct buffer name = {0};
     buffer_printf(out, "  <size><width>%.0f</width><height>%.0f</height><depth>3</depth></size>\n",
                   list->width, list->height);
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         if (!object_is_kept(object) || object->label < 0)
             continue;
         name.size = 0;

@@ -191,11 +191,12 @@ static void read_row(const struct annotated_record *record, struct object *objec
 static void check_kinds_of_rows(const struct annotated_record *record)
 {
     const struct object_list *list = record->list;
-    struct object *polygon = list->items;
-    while (polygon < list->items + list->count && !polygon->polygon_count)
-        polygon++;
-    if (polygon == list->items + list->count)
+    size_t first = 0;
+    while (first < list->count && !list->items[first].polygon_count)
+        first++;
+    if (first == list->count)
         return;
+    struct object *polygon = &list->items[first];
     if (list->traits & HAS_PLAIN_ROWS)
         refuse_object(record, polygon,
                       "the row is a polygon, and other rows of the file are boxes; a line end may "

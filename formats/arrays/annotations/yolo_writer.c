@@ -71,7 +71,8 @@ static void print_rows(const struct annotated_record *record, struct buffer *out
 {
     const struct dataset *dataset = record->table->dataset;
     const struct object_list *list = record->list;
-    for (const struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        const struct object *object = &list->items[n];
         if (!object_is_kept(object) || object->label < 0 || object->flags & OBJECT_IS_CROWD ||
             !(list->width > 0))
             continue;

@@ -257,7 +257,8 @@ void check_objects(struct checker *checker, size_t index)
         check.size[axis] = list->are_shares ? 1 : axis ? list->height : list->width;
         check.tolerance[axis] = list->are_shares ? SHARE_TOLERANCE : PIXEL_TOLERANCE;
     }
-    for (struct object *object = list->items; object < list->items + list->count; object++) {
+    for (size_t n = 0; n < list->count; n++) {
+        struct object *object = &list->items[n];
         if (!object->is_invalid)
             check_numbers(&check, object);
         if (!object->is_invalid)
