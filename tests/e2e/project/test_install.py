@@ -23,8 +23,8 @@ SOURCES = (
 PLAIN_WHEELS = ROOT / "build-package/stage/plain"
 # Read a library's licence before you add it here, and in docs/library.md.
 BUNDLED = (
-    "Lerc archive bz2 csv deflate gif inih isal jansson jpeg lzma png16 popt tiff utf8proc webp "
-    "webpdemux xxhash zstd"
+    "Lerc archive bz2 csv deflate expat gif inih isal jansson jpeg lzma png16 popt tiff utf8proc "
+    "webp webpdemux xxhash yaml zstd"
 )
 # Every manylinux system has these.
 SYSTEM_LIBRARIES = {"c", "gcc_s", "m", "stdc++", "z"}
