@@ -89,6 +89,7 @@ add_custom_command(OUTPUT shardvet.1 shardvet.bash options.jsonl
                    COMMAND write_manual shardvet.1 shardvet.bash options.jsonl DEPENDS write_manual)
 add_custom_target(manual ALL DEPENDS shardvet.1 shardvet.bash)
 
+include(cmake/plugins.cmake)
 include(cmake/install.cmake)
 if(SHARDVET_PYTHON)
   include(cmake/python.cmake)

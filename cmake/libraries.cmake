@@ -13,7 +13,7 @@ foreach(pair inih:libinih-dev jansson:libjansson-dev libarchive:libarchive-dev l
              liblzma:liblzma-dev libpng:libpng-dev libtiff-4:libtiff-dev
              libutf8proc>=2.2:libutf8proc-dev libwebp:libwebp-dev libwebpdemux:libwebp-dev
              libxxhash>=0.8:libxxhash-dev libzstd>=1.4:libzstd-dev popt>=1.16:libpopt-dev
-             libisal:libisal-dev expat:libexpat1-dev yaml-0.1:libyaml-dev
+             libisal:libisal-dev expat:libexpat1-dev yaml-0.1:libyaml-dev liblzf:liblzf-dev
              zlib:zlib1g-dev)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 module)

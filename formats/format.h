@@ -164,6 +164,8 @@ struct write_ops {
     /* Writes a file about all that `convert` has written into a folder. */
     bool (*describe_folder)(struct sink *sink, const struct folder_summary *summary,
                             struct error *err);
+    /* Stands for this format when other data is converted to it; see arrays/convert/export.h. */
+    const struct format *export;
     /* Appends the family's samples, none of which is unwritable. */
     void (*encode)(const struct compute *compute, const void *samples, size_t count,
                    struct buffer *out);
@@ -206,6 +208,7 @@ struct format_traits {
     bool needs_every_ply;  /* A game cannot be written with some of its positions left out. */
     bool keeps_games;     /* --dedupe, --shuffle and --split treat each of its games as one unit. */
     bool has_objects;     /* It is a folder of images and boxes, and converts to the others. */
+    bool is_export;       /* One writer takes all inputs, and divides them among its files. */
     bool lacks_own_bytes; /* A record is no run of bytes, so --rejects has nothing to write. */
 };
 

@@ -102,6 +102,8 @@ struct opening {
     const char *member;              /* The file's name in that archive. */
     const struct buffer *companions; /* An array of struct companion. */
     const struct listed_files *listed; /* The files that discovery found for a table, or NULL. */
+    /* If it is set, the reader of a table only adds the names of its image files to these. */
+    struct buffer *file_names;
     const struct memory_input *memory; /* Set for arrays in memory. */
     const struct bundle *bundle;       /* Set for an input of many files. */
 };

@@ -35,12 +35,16 @@
     X(npz_format) \
     X(safetensors_format) \
     X(idx_format) \
+    X(hdf5_format) \
+    X(parquet_format) \
+    X(arrow_format) \
     X(cifar10_format) \
     X(cifar100_format) \
     X(coco_format) \
     X(yolo_format) \
     X(voc_format) \
     X(images_format) \
+    X(jsonl_format) \
     X(csv_format) \
     X(shogi_shard_format) \
     X(chess_shard_format) \

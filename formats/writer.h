@@ -17,6 +17,7 @@ struct sink {
     bool is_folder;
     struct buffer kept_files; /* A writer to a folder appends a struct kept_file for each. */
     json_t *written_names; /* Writers may count names here, to keep them apart. It may be NULL. */
+    json_t *written_rows;  /* Writers of Parquet and Arrow add each file's rows. It may be NULL. */
     const char *scratch_folder;
     const char *name; /* The name of the whole output. */
     /* Ends the previous file and starts one. `name` is relative, and is ignored if the output is

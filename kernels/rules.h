@@ -35,6 +35,8 @@ enum rule {
     RULE_GAP,
     RULE_GROWING,
     RULE_UNREAD_DATA,
+    RULE_NEVER_WRITTEN,
+    RULE_HARD_TO_LOAD,
     RULE_DRIFT,
 
     /* Rules that compare a record with all other records. */

@@ -5,7 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libcsv-dev libdeflate-dev
     libfast-float-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev
     libpopt-dev libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev
-    libexpat1-dev libyaml-dev zlib1g-dev)
+    libexpat1-dev libhdf5-dev liblzf-dev libyaml-dev python3-pip zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)
 # Without CCACHE_DEPEND, ccache misses a change to the host's side of an `#ifdef __CUDA_ARCH__`.
 WITH_CCACHE=(-DCMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache
@@ -40,8 +40,20 @@ need_python() {
     fi
 }
 
+# Debian has no Arrow C++, so its libraries and headers come from pyarrow's wheel.
+need_arrow() {
+    local wanted
+    wanted=$(grep -oE 'pyarrow==[0-9.]+' pyproject.toml)
+    [[ ! -d build-arrow/${wanted/==/-}.dist-info ]] || return 0
+    rm -rf build-arrow
+    python3 -m pip install -q --disable-pip-version-check --no-compile --only-binary :all: \
+        --python-version 3.11 --target build-arrow "$wanted" 2>/dev/null ||
+        echo "$wanted could not be downloaded, so Parquet and Arrow files will not be read." >&2
+}
+
 # build FOLDER TARGET [CMAKE_OPTION...]
 build() {
+    need_arrow
     cmake -S . -B "$1" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF \
         -DCMAKE_TARGET_MESSAGES=OFF "${@:3}" >/dev/null
     echo "Building in $1"

@@ -51,7 +51,12 @@ LAYERS = """
     formats/arrays/csv/
     formats/arrays/cifar/
     formats/arrays/tfrecord/
+    formats/arrays/export/
     formats/arrays/webdataset/
+    formats/arrays/hdf5/
+    formats/arrays/hub/
+    formats/arrays/arrow/
+    formats/arrays/json/
     formats/arrays/layouts/
     formats/arrays/annotations/
     formats/go/
@@ -75,6 +80,8 @@ LAYERS = """
     src/cli/manual/
 
     python/native/
+    plugins/arrow/
+    plugins/hdf5/
 """.split()  # noqa: SIM905
 
 

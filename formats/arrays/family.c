@@ -1,6 +1,7 @@
 /* Ties the parts of the family together. */
 #include "formats/arrays/family.h"
 
+#include "formats/arrays/convert/export.h"
 #include "formats/arrays/steps/steps.h"
 
 /* True if the labels are names without numbers, and are more than --classes allows. */
@@ -82,7 +83,9 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
         going = number_classes(dataset, stats, &total, err);
         *is_news = true;
     }
-    going = going && (!writes_shards || output_schema_build(dataset, stats, err));
+    going = going &&
+            (!writes_shards ||
+             (dataset->exports ? export_schema_build : output_schema_build)(dataset, stats, err));
     group_free(&total);
     return going;
 }
@@ -136,6 +139,8 @@ static void forget_prescan(struct dataset *dataset)
     dataset->first_outlier = 0;
     output_schema_free(dataset->output_schema);
     dataset->output_schema = NULL;
+    export_schema_free(dataset->export_schema);
+    dataset->export_schema = NULL;
 }
 
 void dataset_free(struct dataset *dataset)
@@ -144,6 +149,8 @@ void dataset_free(struct dataset *dataset)
     forget_classes(dataset);
     pools_free(&dataset->settled_pools);
     free(dataset->mask_norms);
+    if (dataset->idle_processes)
+        end_idle_processes(dataset->idle_processes);
 }
 
 /* Appends the kept records for the writer. process_table() has already converted their values. */
@@ -152,7 +159,7 @@ static void pack_records(const struct conversion *conversion, struct buffer *out
     const struct selection *selection = &conversion->selection;
     const struct table *table = selection->records.decoded;
     const struct array_format *format = conversion->target->priv;
-    if (table->dataset->purpose == PURPOSE_SHARDS)
+    if (table->dataset->output_schema)
         pack_for_shards(&table->steps->converter, selection, out);
     else if (format->pack)
         format->pack(table, selection, out);

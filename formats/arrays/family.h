@@ -16,6 +16,8 @@ struct array_format {
     bool has_samples;       /* Each record names its own fields. */
     bool may_be_sorted;     /* Records in the order of their labels are normal. */
     bool is_preallocated;   /* A writer that stops may leave zeros. */
+    bool has_whole_objects; /* A record cannot lose some of its objects. */
+    bool states_classes;    /* Each file lists the classes, and all must agree. */
     unsigned object_traits; /* What it can store of enum object_trait. */
     /* Gathers the kept records for the format's writer. NULL to copy their stored bytes. */
     void (*pack)(const struct table *table, const struct selection *selection, struct buffer *out);

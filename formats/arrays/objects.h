@@ -40,6 +40,7 @@ enum object_trait {
     HAS_FIXED_GEOMETRY = 512, /* Further fields have coordinates, which --resize cannot move. */
     HAS_MASKS_BESIDE = 1024,  /* The images have masks too, which conversions leave out. */
     HAS_ATTRIBUTES = 2048,    /* The files may hold more than conversions keep. */
+    HAS_WHOLE_LISTS = 4096,   /* Further fields may have a value for each object. */
 };
 
 /* Maps a coordinate `x` to `x * scale + offset`, on each of the two axes. */

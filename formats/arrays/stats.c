@@ -96,6 +96,7 @@ struct moments field_stats_moments(const struct field_stats *stats)
 static void merge_field(struct field_stats *into, const struct field_stats *from)
 {
     into->has_non_finite |= from->has_non_finite;
+    into->is_binary |= from->is_binary;
     into->scale = into->scale ? into->scale : from->scale;
     if (from->records == 0)
         return;

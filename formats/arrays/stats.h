@@ -32,6 +32,7 @@ struct field_stats {
     bool varies, mixes_dtypes;
     enum dtype widest;
     bool lacks_values;   /* Some images were not decoded in full. */
+    bool is_binary;      /* The prescan of an export has met a text that is not UTF-8. */
     bool has_non_finite; /* A bad record has NaN or an infinity in this field. */
     size_t channel_count;
     struct moments grey; /* Records with one channel are counted here. */

@@ -2,9 +2,19 @@
 
 #include <stdlib.h>
 
+static void end_batch(struct table *table)
+{
+    if (table->release_priv)
+        table->release_priv(table->priv);
+    table->release_priv = NULL;
+    table->priv = NULL;
+}
+
 static void table_free(void *state)
 {
     struct table *table = state;
+    end_batch(table);
+    buffer_free(&table->named_files);
     table_steps_free(table->steps);
     schema_free(&table->schema);
     pool_free(&table->pool);
@@ -31,7 +41,9 @@ struct table *table_begin(struct batch *batch, const struct format *format,
         return NULL;
     memset(columns, 0, size);
     memset(table->message_counts, 0, sizeof table->message_counts);
+    end_batch(table);
     arena_reset(&table->arena);
+    table->named_files.size = 0;
     table->format = format;
     table->dataset = dataset;
     table->hold = &batch->workspace->hold;
@@ -49,7 +61,6 @@ struct table *table_begin(struct batch *batch, const struct format *format,
     if (table->all_faults)
         table->fault_memory.size = 0;
     table->all_faults = 0;
-    table->priv = NULL;
     table->undecoded_field = NULL;
     pool_free(&table->pool);
     return table;

@@ -53,9 +53,12 @@ struct table {
     /* If the schema has boxes, each record has a list. A reader may fill it in, and otherwise the
      * check makes it from the fields. */
     struct object_list *objects;
-    void *priv;         /* Only the reader uses this. */
-    struct arena arena; /* Holds everything that lasts as long as the batch. */
-    struct pool pool;   /* A reader that infers the schema adds the batch's evidence here. */
+    /* Optional. It is called when the batch is over, perhaps after the reader was closed. */
+    void (*release_priv)(void *priv);
+    struct buffer named_files; /* Only formats/arrays/hub uses this. */
+    void *priv;                /* Only the reader uses this. */
+    struct arena arena;        /* Holds everything that lasts as long as the batch. */
+    struct pool pool;          /* A reader that infers the schema adds the batch's evidence here. */
     const char *undecoded_field; /* Names a field of a type that cannot be decoded, or is NULL. */
 
     struct buffer columns;

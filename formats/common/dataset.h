@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/memory_budget.h"
+#include "formats/io/idle_processes.h"
 #include "kernels/compute.h"
 
 enum purpose {
@@ -35,9 +36,12 @@ struct dataset {
     const char *temp_dir; /* NULL for the default. */
     const atomic_bool *cancelled;
     struct memory_budget *picture_budget;
+    struct idle_processes *idle_processes;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
     const struct format *target; /* What --to names, or NULL. */
+    bool exports;                /* With PURPOSE_SHARDS, the shards are Parquet or WebDataset. */
+    uint64_t shard_size, shard_records; /* What the options say, or 0. */
     bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
     bool may_resume;  /* The engine may skip the `fetch` of a batch that an earlier run wrote. */
     bool is_cleaned;  /* The command is `clean`, so no batch grows much when it is written. */
@@ -59,7 +63,9 @@ struct dataset {
     uint64_t box_classes; /* One more than the highest class that it has found in an object. */
     bool has_masks;       /* The prescan has met masks. */
     struct mask_norms *mask_norms; /* What nearly all masks are like, if some others are not. */
-    struct output_schema *output_schema; /* The prescan sets this when shards are written. */
+    /* The prescan sets one of these when shards are written. */
+    struct output_schema *output_schema;
+    struct export_schema *export_schema;
 
     /* Where a reader's guess at a schema was wrong, these hold the evidence of all records. See
      * formats/arrays/pools.h. */

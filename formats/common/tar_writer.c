@@ -10,6 +10,7 @@
 
 struct tar_writer {
     struct sink *sink;
+    const char *file_name;
     struct archive *archive;
     struct buffer names;
     const char *name; /* The current member's name, or NULL before the first. */
@@ -30,13 +31,15 @@ static la_ssize_t take_bytes(struct archive *archive, void *context, const void 
     return (la_ssize_t)size;
 }
 
-struct tar_writer *tar_writer_open(struct sink *sink)
+struct tar_writer *tar_writer_open(struct sink *sink, const char *name)
 {
     struct tar_writer *writer = malloc(sizeof *writer);
     if (!writer)
         return NULL;
-    *writer = (struct tar_writer){
-        .sink = sink, .archive = archive_write_new(), .spool.folder = sink->scratch_folder};
+    *writer = (struct tar_writer){.sink = sink,
+                                  .file_name = name,
+                                  .archive = archive_write_new(),
+                                  .spool.folder = sink->scratch_folder};
     if (writer->archive && archive_write_set_format_gnutar(writer->archive) == ARCHIVE_OK &&
         archive_write_open(writer->archive, writer, NULL, take_bytes, NULL) == ARCHIVE_OK)
         return writer;
@@ -96,7 +99,7 @@ static bool end_member(struct tar_writer *writer, struct error *err)
 bool tar_writer_begin(struct tar_writer *writer, const char *name, struct error *err)
 {
     if (!(writer->name ? end_member(writer, err)
-                       : writer->sink->begin(writer->sink, name, true, err)))
+                       : writer->sink->begin(writer->sink, writer->file_name, true, err)))
         return false;
     strings_add(&writer->names, name);
     if (writer->names.failed)

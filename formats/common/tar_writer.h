@@ -6,8 +6,8 @@
 
 struct tar_writer;
 
-/* The tar becomes the sink's only file. Returns NULL without memory. */
-struct tar_writer *tar_writer_open(struct sink *sink);
+/* The name of the tar's file is borrowed. Returns NULL without memory. */
+struct tar_writer *tar_writer_open(struct sink *sink, const char *name);
 /* Accepts NULL. */
 void tar_writer_close(struct tar_writer *writer);
 

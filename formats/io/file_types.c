@@ -9,7 +9,7 @@
     .signature_offset = (offset), .signature = (bytes), .signature_size = sizeof(bytes) - 1
 
 #define SAVE_AS_ARRAYS "; save its arrays as .npy or .npz"
-#define SAVE_AS_TABLE "; save its columns as CSV or .npz"
+#define SAVE_AS_TABLE "; save its columns as Parquet, CSV or .npz"
 #define SAVE_AS_IMAGE "; save its pixels as PNG, TIFF or .npy"
 #define OWN_REPORT "a report of shardvet, and no training data"
 #define UNDECODED(name, extensions)                                                                \
@@ -32,15 +32,10 @@ static const struct file_type types[] = {
      "a shard without its manifest; shards are checked as a whole folder", NULL,
      SIGNATURE(8, "{\"__metadata__\":{\"generator\":\"shardvet\"")},
 
-    {"HDF5", .use = USE_DATA, "an HDF5 file" SAVE_AS_ARRAYS, ".h5 .hdf5 .hdf .he5 .h5ad .nc ",
-     SIGNATURE(0, "\x89HDF\r\n"), .may_be_weights = true},
+    {"HDF5", .use = USE_DATA, "an HDF5 file that is not named .h5 or .hdf5; give it by itself",
+     ".hdf .he5 .h5ad .nc ", SIGNATURE(0, "\x89HDF\r\n"), .may_be_weights = true},
     {"MATLAB", .use = USE_DATA, "a MATLAB file" SAVE_AS_ARRAYS, ".mat ",
      SIGNATURE(0, "MATLAB 5.0 MAT"), .may_be_weights = true},
-    {"Parquet", .use = USE_DATA, "a Parquet file" SAVE_AS_TABLE, ".parquet .pq ",
-     SIGNATURE(0, "PAR1\x15")},
-    {"Arrow", .use = USE_DATA, "an Arrow file" SAVE_AS_TABLE, ".arrow .feather ",
-     SIGNATURE(0, "ARROW1\0")},
-    {"JSON Lines", .use = USE_DATA, "a JSON Lines file" SAVE_AS_TABLE, ".jsonl .ndjson "},
     {"ARFF", .use = USE_DATA, "an ARFF table" SAVE_AS_TABLE, ".arff "},
     {"Avro", .use = USE_DATA, "an Avro file" SAVE_AS_TABLE, ".avro "},
     {"LMDB", .use = USE_DATA, "an LMDB database; write its records to files or a WebDataset",
@@ -81,9 +76,9 @@ static const struct file_type types[] = {
      SIGNATURE(0, "SQLite format 3\0"), .may_be_labels = true},
     {"spreadsheets", .use = USE_UNKNOWN, "a spreadsheet; save it as CSV", ".xlsx .xls .ods ",
      .may_be_labels = true},
-    {"JSON", .use = USE_UNKNOWN, "a JSON file, which shardvet does not read", ".json .geojson ",
-     .may_be_labels = true},
-    {"XML", .use = USE_UNKNOWN, "an XML file, which shardvet does not read", ".xml ",
+    {"JSON", .use = USE_UNKNOWN, "a JSON file that is neither COCO nor JSON Lines",
+     ".json .geojson ", .may_be_labels = true},
+    {"XML", .use = USE_UNKNOWN, "an XML file that is no Pascal VOC annotation", ".xml ",
      .may_be_labels = true},
     {"audio", .use = USE_UNKNOWN, "an audio file" SAVE_AS_ARRAYS,
      ".wav .flac .mp3 .ogg .opus .m4a "},

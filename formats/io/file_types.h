@@ -2,7 +2,7 @@
 #ifndef FORMATS_IO_FILE_TYPES_H
 #define FORMATS_IO_FILE_TYPES_H
 
-#include "base/bytes.h"
+#include "base/json.h"
 
 enum file_use {
     USE_COMPANION, /* It is no part of the data, as a log, code or weights are. */
@@ -25,6 +25,9 @@ struct file_type {
     const char *extensions; /* Each is followed by a space. It may be NULL. */
     size_t signature_offset, signature_size;
     const char *signature;
+    /* Optional. Brings a document up to date when `clean` copies it to `name`. `written` has the
+     * number of records in each file of the output. */
+    void (*rewrite)(struct buffer *text, const char *name, json_t *written);
 };
 
 /* These return NULL if they know no such type. */

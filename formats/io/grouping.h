@@ -42,6 +42,7 @@ struct gathering {
     bool skips_tables;           /* --format asks for the images themselves. */
     bool skips_images;           /* --format asks for another format. */
     const struct format *forced; /* What --format asks for, or NULL. */
+    bool has_exclusions;         /* --exclude may have left whole folders out of the catalog. */
     bool is_one_file; /* The catalog has only the file that was given, and nothing around it. */
 
     /* Lists a further folder on disk. Returns NULL, with the cause in `err`, if the job must stop.

@@ -16,7 +16,8 @@ const struct rule_info array_rules[RULE_COUNT] = {
         {
             .name = "count-mismatch",
             .severity = SEVERITY_ERROR,
-            .summary = "Paired arrays hold different numbers of records.",
+            .summary = "Paired arrays hold different numbers of records, or a dataset card states "
+                       "another number than its files hold.",
             .harm = "There is no way to tell which input goes with which label.",
             .cause = "One of them was filtered or cut, or belongs to another split.",
             .cure = "Write both again from the same records.",

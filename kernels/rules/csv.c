@@ -24,7 +24,8 @@ const struct rule_info csv_rules[RULE_COUNT] = {
         {
             .name = "blank-cell",
             .severity = SEVERITY_WARNING,
-            .summary = "A feature is blank or says NA, in a table that also has columns of text.",
+            .summary = "A feature is blank or says NA, in a table that also has columns of text. "
+                       "In Parquet, Arrow or JSON Lines, an image or a label is null.",
             .harm = "It loads as NaN, which spreads to the loss.",
             .cause = "A value that was not measured.",
             .cure = "Fill it in, or choose other --columns. `shardvet convert` drops these rows.",

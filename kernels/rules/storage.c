@@ -68,7 +68,8 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         {
             .name = "manifest",
             .severity = SEVERITY_ERROR,
-            .summary = "A shard folder's manifest.json is missing or does not make sense.",
+            .summary = "A shard folder's manifest.json, or the state.json of a saved dataset, is "
+                       "missing or does not make sense.",
             .harm = "There is no way to tell whether the shards are complete and intact.",
             .cause = "A copy of the shards alone, or an edit by hand.",
             .cure = "Restore manifest.json, or convert the sources again.",
@@ -77,16 +78,19 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         {
             .name = "shard-missing",
             .severity = SEVERITY_ERROR,
-            .summary = "The manifest lists a shard that is not there.",
+            .summary = "A shard is missing that a manifest lists, or that the numbers of the "
+                       "others call for.",
             .harm = "Training silently sees only part of the data.",
             .cause = "An unfinished upload or download.",
-            .cure = "Copy the shard again, or `shardvet clean` the rest into a new folder.",
+            .cure = "Copy the shard again, or `shardvet clean` the rest into a new folder. For a "
+                    "part of a Hugging Face dataset, pass --warn shard-missing.",
         },
     [RULE_SHARD_STRAY] =
         {
             .name = "shard-stray",
             .severity = SEVERITY_ERROR,
-            .summary = "A shard folder holds a safetensors file that the manifest does not list.",
+            .summary = "A shard folder holds a safetensors file that the manifest does not list, "
+                       "or Parquet shards of two uploads.",
             .harm = "A loader that takes every file in the folder trains on unchecked data.",
             .cause = "One set of shards was copied over a larger one.",
             .cure = "Move the file out of the folder.",
@@ -200,6 +204,33 @@ const struct rule_info storage_rules[RULE_COUNT] = {
                      "shardvet cannot decode, such as DICOM or AVIF.",
             .cure = "Save them in a format that `shardvet formats` lists. If they are meant to be "
                     "left out, say so with --exclude GLOB.",
+        },
+    [RULE_NEVER_WRITTEN] =
+        {
+            .name = "never-written",
+            .severity = SEVERITY_ERROR,
+            .summary = "Chunks of an HDF5 dataset were never written. It is only a warning unless "
+                       "they are the last records.",
+            .harm =
+                "They read as zeros without a word, so the network trains on blanks of class 0.",
+            .cause = "A dataset that was created at its full size, and whose writer stopped early.",
+            .cure = "`shardvet clean` cuts off the unwritten records at the end. If a dataset is "
+                    "sparse on purpose, pass --ignore never-written.",
+        },
+    [RULE_HARD_TO_LOAD] =
+        {
+            .name = "hard-to-load",
+            .severity = SEVERITY_WARNING,
+            .summary = "A sound file is stored in a way that makes its usual loader fail, crawl or "
+                       "lose its features.",
+            .harm = "`datasets` raises on a shard of no rows, and gives plain records for images "
+                    "whose features were lost. pyarrow raises on over 2 GiB in a nested column. "
+                    "h5py inflates hundreds of chunks for one record.",
+            .cause =
+                "A filter that left nothing, a rewrite with pandas, Polars or DuckDB, huge row "
+                "groups, or h5py's automatic chunks.",
+            .cure = "`shardvet convert --to parquet` writes small row groups with their features. "
+                    "In h5py, pass chunks=(1, ...).",
         },
     [RULE_DRIFT] =
         {

@@ -44,6 +44,7 @@ static bool set_up(struct job *job, enum command command, const char *const *inp
                          .temp_dir = options->temp_dir,
                          .cancelled = &job->stopped,
                          .picture_budget = &job->picture_budget,
+                         .idle_processes = &job->idle_processes,
                          .simd = job->simd,
                          .needs = NEEDS_OF_CHECK,
                          .wants_every_message = options->findings || command == COMMAND_SHOW};

@@ -21,6 +21,7 @@ enum {
     HAS_RESIZE = 1 << 11,
     HAS_TEXT = 1 << 12,
     HAS_MASKS = 1 << 13,
+    HAS_BOX_LISTS = 1 << 14,
 };
 
 #define NO_CLASSES                                                                                 \
@@ -49,6 +50,7 @@ static const struct {
     {"image-suffix", HAS_MASK_FILES, "it applies together with --masks"},
     {"mask-suffix", HAS_MASK_FILES, "it applies together with --masks"},
     {"mask-map", HAS_MASKS, "the data has no masks"},
+    {"box-format", HAS_BOX_LISTS, "no Parquet, Arrow or JSON Lines input has images with boxes"},
     {"resize", HAS_PICTURES, "the data has no pictures"},
     {"layout", HAS_PICTURES, "the data has no pictures"},
     {"fit", HAS_RESIZE, "it applies together with --resize"},
@@ -60,8 +62,10 @@ static unsigned traits_of_group(const struct group_stats *group)
 {
     const char *format = group->format ? group->format->format_group : "";
     const bool is_table = strcmp(format, "csv") == 0;
+    const bool may_list_files = is_table || (group->format && group->format->has_whole_objects);
     unsigned traits = HAS_ARRAYS | (is_table ? HAS_TABLE | HAS_TEXT : 0) |
                       (strcmp(format, "images") != 0 ? HAS_NAMED_FIELDS : 0) |
+                      (group->objects.traits & HAS_WHOLE_LISTS ? HAS_BOX_LISTS : 0) |
                       (group->objects.traits ? HAS_CLASSES | HAS_LISTED_IMAGES : 0);
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
@@ -74,7 +78,7 @@ static unsigned traits_of_group(const struct group_stats *group)
                      shape_geometry(&field->shape).is_picture
                  ? HAS_PICTURES
                  : 0) |
-            (is_table && field->form == FORM_IMAGE ? HAS_LISTED_IMAGES : 0);
+            (may_list_files && field->form == FORM_IMAGE ? HAS_LISTED_IMAGES : 0);
     }
     /* The options of a training set are often given for its test set too, which has no labels. */
     return traits | (split_may_lack_labels(group->split.text) ? HAS_CLASSES | HAS_GROUND_TRUTH : 0);
@@ -89,7 +93,7 @@ static unsigned traits_of_run(const struct run *run)
     unsigned traits = (has_mask_files ? HAS_MASK_FILES : 0) |
                       (run->job.dataset.purpose == PURPOSE_SHARDS ? HAS_SHARD_OUTPUT : 0) |
                       (options->arrays.resize.height ? HAS_RESIZE : 0) |
-
+                      (options->arrays.boxes == BOXES_DENIED ? HAS_BOX_LISTS : 0) |
                       (options->arrays.class_names ? HAS_TEXT : 0);
     for (size_t i = 0; stats && i < group_count(stats); i++)
         traits |= traits_of_group(group_at(stats, i));

@@ -137,7 +137,8 @@ static bool check_files(const struct run *run, bool only_changed, bool *passes, 
 bool recheck_output(struct run *run, struct error *err)
 {
     const struct plan *plan = &run->outputs.destination.plan;
-    if (!run->outputs.has_destination || plan->kind == TO_SHARDS || run->run_result.failure[0])
+    if (!run->outputs.has_destination || plan->kind == TO_SHARDS || plan_exports(plan) ||
+        run->run_result.failure[0])
         return true;
     /* The files that lost records are usually few. By themselves they may suggest another schema
      * than all files do, so a failure is confirmed on all. */

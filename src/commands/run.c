@@ -53,8 +53,14 @@ static bool plan_output(struct run *run, struct error *err)
     job->dataset.purpose = writes_shards ? PURPOSE_SHARDS : PURPOSE_COPY;
     job->dataset.keeps_order = !output_is_split_up(&job->options->whole);
     job->dataset.may_resume = job->options->whole.resumes;
-    return inputs_identify(&run->inputs, job) && inputs_hold_data(&run->inputs, job, err) &&
-           destination_start(&run->outputs.destination, &run->inputs, err);
+    if (!inputs_identify(&run->inputs, job) || !inputs_hold_data(&run->inputs, job, err) ||
+        !destination_start(&run->outputs.destination, &run->inputs, err))
+        return false;
+    job->dataset.exports = plan_exports(&run->outputs.destination.plan);
+    job->dataset.purpose = job->dataset.exports ? PURPOSE_SHARDS : job->dataset.purpose;
+    job->dataset.shard_size = job->options->shard_size;
+    job->dataset.shard_records = job->options->shard_records;
+    return true;
 }
 
 static bool is_stream(const struct side_file *file)

@@ -25,10 +25,16 @@ bool test_first_bytes(const struct job *job, const struct entry *entry,
     return answer;
 }
 
+bool is_format_of_weights(const char *path)
+{
+    return text_ends_with(path, ".safetensors") || text_ends_with(path, ".h5") ||
+           text_ends_with(path, ".hdf5");
+}
+
 /* Only the file's own name counts, because self-play data lies in folders named after models. */
 static bool may_be_weights(const char *path)
 {
-    return (file_name_is_vague(path) || text_ends_with(path, ".safetensors")) &&
+    return (file_name_is_vague(path) || is_format_of_weights(path)) &&
            is_named_as_weights(path_last_part(path));
 }
 
@@ -63,7 +69,7 @@ struct neighbours find_neighbours(const struct job *job, const struct catalog *c
 
 bool is_weights_beside_data(const struct neighbours *neighbours, const struct entry *entry)
 {
-    return text_ends_with(entry->name, ".safetensors") && may_be_weights(entry->name) &&
+    return is_format_of_weights(entry->name) && may_be_weights(entry->name) &&
            (neighbours->has_samples || neighbours->has_games || neighbours->has_arrays ||
             neighbours->has_tables);
 }

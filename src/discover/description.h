@@ -53,6 +53,7 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
 /* The type of images that no layout reads. A few of them are taken for plots. */
 extern const struct file_type stray_image_type;
 /* These tell from a file's own name that it is probably no training data. */
+bool is_format_of_weights(const char *path);
 bool is_named_as_weights(const char *path);
 /* PyTorch's examples name their checkpoints .pth.tar, and those are no archives of data. */
 bool is_named_as_checkpoint(const char *path);

@@ -265,6 +265,7 @@ static bool gather_bundles(struct discovery *discovery, const struct container *
                                       .skips_tables = forced == *format,
                                       .skips_images = forced && forced != *format,
                                       .forced = forced,
+                                      .has_exclusions = discovery->job->options->excludes.size > 0,
                                       .is_one_file = container->is_one_file,
                                       .list_folder = list_further_folder,
                                       .context = discovery,

@@ -124,7 +124,7 @@ static bool is_weights(const char *path, const struct file_type *type)
     const bool may_be_weights = type
                                     ? type->may_be_weights
                                     : text_ends_with(path, ".bin") || text_ends_with(path, ".gz") ||
-                                          text_ends_with(path, ".safetensors");
+                                          is_format_of_weights(path);
     return (may_be_weights && is_named_as_weights(path)) || is_named_as_checkpoint(path) ||
            (type && strcmp(type->kind, "PyTorch") == 0 && !is_named_as_data);
 }
@@ -136,6 +136,9 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
     const struct file_type *type = file_type_of_name(path);
     const struct format *named = format_of_file_name(path);
     type = type ? type : by_bytes ? by_bytes : named && named->traits.is_incidental ? &table : NULL;
+    /* An HDF5 file that is named as one, and is left out all the same, holds a model. */
+    if (by_bytes && named && by_bytes->may_be_weights && is_format_of_weights(path))
+        return &companion;
     const bool is_from_init =
         text_ends_with(path, ".baseline.json") || text_ends_with(path, ".classes.txt");
     if (entry->is_unwanted || is_from_init || (by_bytes && by_bytes->use == USE_COMPANION) ||
@@ -147,7 +150,7 @@ const struct file_type *classify_left_out(const struct catalog *catalog, const s
         return &class_list;
     if (type && type->use == USE_COMPANION)
         return type;
-    const bool may_be_text = !type || type->may_be_labels || text_ends_with(path, ".jsonl");
+    const bool may_be_text = !type || type->may_be_labels;
     if (image_name_class(path) && !type)
         return classify_image(path);
     if (may_be_text && (is_named_as_log(path) || is_named_as_settings(path)) &&

@@ -25,6 +25,7 @@ void job_begin_side_check(struct job *job, const struct job *parent, struct sv_o
                                     .temp_dir = options->temp_dir,
                                     .cancelled = &job->stopped,
                                     .picture_budget = parent->dataset.picture_budget,
+                                    .idle_processes = parent->dataset.idle_processes,
                                     .simd = parent->simd,
                                     .needs = NEEDS_OF_CHECK}};
 }

@@ -22,10 +22,12 @@ struct job {
     struct task_pool own_tasks;
     struct task_pool *tasks; /* A side check shares the pool of its parent. */
     struct dataset dataset;
-    struct memory_budget picture_budget; /* A side check uses its parent's instead. */
-    bool reads_twice;                    /* If so, pipes are copied to temporary files. */
-    sv_options *configured;              /* Owns `options` if --config built them, else NULL. */
-    json_t *baseline;                    /* The report that --baseline names, or NULL. */
+    /* A side check uses its parent's instead of these two. */
+    struct memory_budget picture_budget;
+    struct idle_processes idle_processes;
+    bool reads_twice;       /* If so, pipes are copied to temporary files. */
+    sv_options *configured; /* Owns `options` if --config built them, else NULL. */
+    json_t *baseline;       /* The report that --baseline names, or NULL. */
 
     unsigned shortage_count, earlier_failed_reads;
     double started, last_progress;

@@ -125,12 +125,23 @@ static bool set_fit(struct sv_options *options, const char *value, struct error 
 {
     static const char *const names[] = {
         [FIT_CROP] = "crop", [FIT_PAD] = "pad", [FIT_STRETCH] = "stretch"};
-    const size_t fit = find_word(span_of_text(value), names, COUNT_OF(names), EXACT_CASE);
+    options->arrays.fits_short_side = strcmp(value, "short") == 0;
+    const size_t fit = options->arrays.fits_short_side
+                           ? FIT_STRETCH
+                           : find_word(span_of_text(value), names, COUNT_OF(names), EXACT_CASE);
     if (fit == NO_WORD)
-        return fail(err, "it must be crop, pad or stretch");
+        return fail(err, "it must be crop, pad, stretch or short");
     options->arrays.resize.fit = (enum fit)fit;
     options->arrays.has_fit = true;
     return true;
+}
+
+static bool set_box_format(struct sv_options *options, const char *value, struct error *err)
+{
+    const size_t word = find_word(span_of_text(value), WORDS("none", "xyxy", "xywh", "cxcywh"),
+                                  SIZE_MAX, EXACT_CASE);
+    options->arrays.boxes = word == NO_WORD ? BOXES_UNSTATED : BOXES_DENIED + word;
+    return word != NO_WORD || fail(err, "it must be xywh, xyxy, cxcywh or none");
 }
 
 const struct option_info array_option_table[] = {
@@ -181,6 +192,10 @@ const struct option_info array_option_table[] = {
     {"mask-map", "MAP|FILE", READING_COMMANDS,
      "The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file of colours.",
      set_mask_map, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
+    {"box-format", "FORM", READING_COMMANDS,
+     "What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy, cxcywh, or "
+     "`none` if they are no box. Default: the form that fits the images.",
+     set_box_format, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"stats", NULL, DATASET_COMMANDS, "Decode JPEG fully, for pixel statistics.", set_stats,
      OPTION_OF_CONTENT, 0},
     {"dtype", "TYPE", COMMAND_CONVERT, "Store the data as this type, such as float16.", set_dtype,
@@ -192,8 +207,9 @@ const struct option_info array_option_table[] = {
     {"resize", "HxW", COMMAND_CONVERT, "Resize pictures, and their masks and boxes with them.",
      set_resize, OPTION_OF_CONTENT, 0},
     {"fit", "MODE", COMMAND_CONVERT,
-     "How --resize meets another aspect ratio: crop, pad or stretch. Default: pad for images with "
-     "boxes, and otherwise crop.",
+     "How --resize meets another aspect ratio: crop, pad, stretch, or short to scale only the "
+     "short side to that size. "
+     "Default: pad for images with boxes, and otherwise crop.",
      set_fit, OPTION_OF_CONTENT, 0},
     {0},
 };

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "formats/codecs/image.h"
 #include "formats/io/name_words.h"
+#include "src/output/numbering.h"
 
 #define COPY_STEP MIB
 #define MAX_NAME_LIST GIB
@@ -22,6 +23,11 @@ struct carrier {
     struct buffer dropped; /* Every ending of the dropped records' paths, without the extension. */
     struct error *err;
 };
+
+static bool sees_all_records(const struct job *job)
+{
+    return !job_is_part(job) && !job->options->skips_existing;
+}
 
 static struct catalog *catalog_of(const struct input_list *inputs, size_t index)
 {
@@ -95,18 +101,23 @@ static bool write_parts(struct carrier *carrier, const struct file_part *parts)
     return going;
 }
 
-static bool copy_bytes(struct carrier *carrier, const struct entry *entry, struct stream *stream)
+static bool copy_bytes(struct carrier *carrier, const struct entry *entry, const char *name,
+                       struct stream *stream)
 {
     if (entry->parts)
         return write_parts(carrier, entry->parts);
     const bool is_list = entry->left_as && entry->left_as->use == USE_NAME_LIST;
-    const uint64_t step = is_list ? MAX_NAME_LIST : COPY_STEP;
     struct sink *sink = &carrier->sink->base;
+    const bool is_rewritten =
+        entry->left_as && entry->left_as->rewrite && sees_all_records(carrier->job);
+    const uint64_t step = is_list || is_rewritten ? MAX_NAME_LIST : COPY_STEP;
     for (uint64_t count = step; count == step;) {
         carrier->bytes.size = 0;
         count = stream_append(stream, &carrier->bytes, step);
         if (is_list && count < step)
             remove_dropped_lines(carrier);
+        if (is_rewritten && count < step)
+            entry->left_as->rewrite(&carrier->bytes, name, sink->written_rows);
         if (carrier->bytes.failed || carrier->dropped.failed)
             return fail_memory(carrier->err);
         if (!sink->write(sink, carrier->bytes.data, carrier->bytes.size, carrier->err))
@@ -134,10 +145,10 @@ static bool copy_file(struct carrier *carrier, const struct kept_file *file)
          is_taken_in(sink->staging->target, sink->subfolder, name));
     struct stream *stream = exists ? NULL : stream_open(&entry->place, &carrier->job->stopped);
     const bool is_copied =
-        exists ||
-        ((stream || fail_errno(carrier->err, "%s cannot be copied", entry->name)) &&
-         file_sink_begin_copy(sink, name, carrier->err) && copy_bytes(carrier, entry, stream) &&
-         (!entry->is_taken || entry_is_unchanged(entry, carrier->err)));
+        exists || ((stream || fail_errno(carrier->err, "%s cannot be copied", entry->name)) &&
+                   file_sink_begin_copy(sink, name, carrier->err) &&
+                   copy_bytes(carrier, entry, name, stream) &&
+                   (!entry->is_taken || entry_is_unchanged(entry, carrier->err)));
     stream_close(stream);
     free(name);
     return is_copied;
@@ -199,6 +210,8 @@ bool carry_files(struct file_sink *sink, const struct input_list *inputs, const 
     struct carrier carrier = {.sink = sink, .job = job, .err = err};
     const struct buffer *kept = &sink->base.kept_files;
     bool going = (!kept->failed || fail_memory(err)) && file_sink_end(sink, err);
+    going = going && (!sees_all_records(job) || inputs->catalogs.size == 0 ||
+                      close_numbering_gaps(sink, err));
     for (size_t i = 0; going && i < BUFFER_COUNT(kept, struct kept_file); i++)
         going = !job->stopped && carry_record(&carrier, BUFFER_ITEMS(kept, struct kept_file)[i]);
     for (size_t i = 0; going && i < BUFFER_COUNT(&inputs->catalogs, struct catalog *); i++)

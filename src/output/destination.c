@@ -183,7 +183,7 @@ bool destination_finish(struct destination *destination, const struct input_list
 {
     struct buffer *listing = &destination->root.listing;
     const bool can_be_extended =
-        destination->plan.kind == TO_MIRROR && !destination->job->options->whole.side_count;
+        plan_mirrors_inputs(&destination->plan) && !destination->job->options->whole.side_count;
     bool going = sides_have_records(destination, err) &&
                  (destination->plan.kind == TO_SHARDS
                       ? shard_set_finish(&destination->shards, inputs, result, listing, err)

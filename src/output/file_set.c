@@ -1,7 +1,9 @@
 #include "src/output/file_set.h"
 
-#include "src/output/carry.h"
 #include <stdlib.h>
+
+#include "src/output/carry.h"
+#include "src/output/numbering.h"
 
 #define COMPRESSED_AT_ONCE (512 * KIB)
 
@@ -48,7 +50,7 @@ static bool switch_to_input(const struct file_set *set, struct side_files *side,
                             struct input *input, struct error *err)
 {
     struct sink *sink = &side->sink.base;
-    if (set->plan->kind == TO_MIRROR ? input == side->current : side->current != NULL)
+    if (plan_mirrors_inputs(set->plan) ? input == side->current : side->current != NULL)
         return true;
     side->current = input;
     if (!end_writer(side, err))
@@ -108,7 +110,7 @@ bool file_set_add(struct file_set *set, struct input *input, struct segment segm
 
 void file_set_check(const struct file_set *set, struct input *input)
 {
-    if (!set->sides || set->plan->kind != TO_MIRROR || !input->bundle || !input->format ||
+    if (!set->sides || !plan_mirrors_inputs(set->plan) || !input->bundle || !input->format ||
         !input->format->layout.check_copy)
         return;
     for (const struct side_files *side = set->sides; side < set->sides + set->side_count; side++)
@@ -219,6 +221,8 @@ bool file_set_finish(struct file_set *set, struct buffer *listing, struct error 
                 task_queue_drain(&set->members, err) && end_writer(side, err) &&
                 (!writes_whole_dataset(set->plan, set->job) ||
                  carry_files(&side->sink, set->inputs, set->job, err)) &&
+                (!plan_exports(set->plan) || side->sink.is_one_file ||
+                 (file_sink_end(&side->sink, err) && close_numbering_gaps(&side->sink, err))) &&
                 (side > set->sides || describe_folder(set, &side->sink, err)) &&
                 file_sink_end(&side->sink, err);
         buffer_append(listing, side->sink.listing.data, side->sink.listing.size);

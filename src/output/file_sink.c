@@ -229,6 +229,7 @@ void file_sink_close(struct file_sink *sink)
     file_writer_close(&sink->writer);
     buffer_free(&sink->base.kept_files);
     json_decref(sink->base.written_names);
+    json_decref(sink->base.written_rows);
     buffer_free(&sink->listing);
     zstd_file_free(&sink->zstd);
 }

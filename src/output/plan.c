@@ -22,7 +22,10 @@ static bool is_folder(const char *path)
 static bool names_another_file_type(const char *path)
 {
     static const char *const extensions[] = {
-        ".kif", ".txt", ".json", ".jsonl", ".parquet", ".h5", ".pt",
+        ".txt",
+        ".json",
+        ".pt",
+        ".kif",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -50,11 +53,15 @@ static bool begin_convert(struct plan *plan, const struct job *job, struct error
         names_another_file_type(output))
         return fail(err, "%s: %s is written as a folder with its images, so name a folder", output,
                     plan->format->name);
+    /* Parquet and WebDataset are folders of shards, unless the name is that of one file. */
+    const bool names_shards = plan->format && plan->format->write && plan->format->write->export &&
+                              !format_of_file_name(output) && !codec_of_name(output);
     if (plan->format ? format_is_shards(plan->format) : folder || !codec_of_name(output))
         plan->kind = TO_SHARDS;
     else
-        plan->kind =
-            folder || (plan->format && plan->format->traits.has_objects) ? TO_MIRROR : TO_FILE;
+        plan->kind = folder || names_shards || (plan->format && plan->format->traits.has_objects)
+                         ? TO_MIRROR
+                         : TO_FILE;
     return true;
 }
 
@@ -119,10 +126,10 @@ static bool can_convert(const struct input *first, const struct input *input,
         return fail(err, "%s: %s cannot become %s, which is written from coco, yolo or voc",
                     input_title(input).text, input->format->name, target->name);
     if (!family->convert->converts_between_formats && !target->traits.has_objects &&
-        target != input->format && !format_is_shards(target))
+        !target->traits.is_export && target != input->format && !format_is_shards(target))
         return fail(err,
                     "%s: %s cannot become %s; it is converted to shards, for which OUT is a plain "
-                    "folder name",
+                    "folder name, or with --to parquet or --to webdataset",
                     input_title(input).text, input->format->name, target->name);
     return !(target->write->needed_fields & ~input->fields) ||
            fail(err,
@@ -194,6 +201,8 @@ static bool check_fits_plan(const struct plan *plan, const struct job *job,
     if (!plan_encoding(plan, input).target->write)
         return fail(err, "%s: shardvet reads %s and cannot write it; convert it to shards",
                     input_title(input).text, plan_encoding(plan, input).target->name);
+    if (plan_exports(plan))
+        return can_convert(first, input, plan->format, err);
     if (plan->kind == TO_MIRROR && input_is_stdin(input))
         return fail(err, "%s: standard input has no name to keep in a folder; name a file",
                     job->output);
@@ -259,7 +268,7 @@ static bool choose_target(struct plan *plan, const struct job *job, const struct
 static bool can_shuffle(const struct plan *plan, const struct job *job, const struct input *first,
                         const struct input *input, struct error *err)
 {
-    return !job->options->whole.shuffles || plan->kind != TO_MIRROR ||
+    return !job->options->whole.shuffles || !plan_mirrors_inputs(plan) ||
            (input == first && !input->bundle && !input->is_shards) ||
            fail(err,
                 "%s: --shuffle cannot mix records among the files of a folder; write one file, or "
@@ -286,11 +295,45 @@ static bool add_target_fields(const struct plan *plan, const struct job *job,
                 option);
 }
 
+/* Inputs that all have the target's format are copied, unless an option asks for more. */
+static bool choose_export(struct plan *plan, const struct job *job, const struct input_list *inputs,
+                          struct error *err)
+{
+    const struct sv_options *options = job->options;
+    const struct array_options *arrays = &options->arrays;
+    const struct format *export =
+        plan->format && plan->format->write ? plan->format->write->export : NULL;
+    bool exports = arrays->resize.height || options->shard_size || options->shard_records ||
+                   (plan->kind == TO_MIRROR && options->whole.shuffles);
+    for (size_t i = 0; i < input_count(inputs); i++) {
+        const struct format *format = input_at(inputs, i)->format;
+        /* Self-play formats have tars of their own. */
+        export = format && format->family != &array_family ? NULL : export;
+        exports |= format && format != plan->format;
+    }
+    plan->format = export && exports ? export : plan->format;
+    if (arrays->fits_short_side &&
+        (!plan_exports(plan) || arrays->resize.height != arrays->resize.width))
+        return fail(err, "--fit short needs one size, as in --resize 256, and --to parquet or --to "
+                         "webdataset, whose images may differ in shape");
+    if (!plan_exports(plan))
+        return true;
+    if (arrays->has_dtype || arrays->normalize || arrays->layout)
+        return fail(err, "--%s applies to raw pixels in shards, and %s keeps images encoded",
+                    first_conversion_option(arrays), export->name);
+    return !(options->skips_existing || job_is_part(job)) ||
+           fail(err,
+                "--%s cannot number the files of --to %s; convert each part to a folder of its own",
+                options->skips_existing ? "skip-existing" : "part", export->name);
+}
+
 bool plan_complete(struct plan *plan, const struct job *job, const struct input_list *inputs,
                    struct error *err)
 {
     const struct input *first = NULL;
     field_set fields = 0;
+    if (!choose_export(plan, job, inputs, err))
+        return false;
     for (size_t i = 0; i < input_count(inputs); i++) {
         const struct input *input = input_at(inputs, i);
         if (!input->format)
@@ -306,7 +349,7 @@ bool plan_complete(struct plan *plan, const struct job *job, const struct input_
         if (input->format->record_size)
             plan->expected_records += input->size / input->format->record_size;
     }
-    if (plan->kind == TO_MIRROR)
+    if (plan_mirrors_inputs(plan))
         return names_are_distinct(plan, job, inputs, err);
     if (plan->kind == TO_SHARDS && first && first->format->family->shards->tensors)
         plan->schema = shard_schema(first->format->family, fields);

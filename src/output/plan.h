@@ -17,6 +17,17 @@ struct plan {
     uint64_t expected_records;
 };
 
+static inline bool plan_exports(const struct plan *plan)
+{
+    return plan->format && plan->format->traits.is_export;
+}
+
+/* An export to a folder is of the kind TO_MIRROR too, but it joins the inputs. */
+static inline bool plan_mirrors_inputs(const struct plan *plan)
+{
+    return plan->kind == TO_MIRROR && !plan_exports(plan);
+}
+
 /* Chooses the kind of output. The inputs' formats need not be known yet. */
 bool plan_begin(struct plan *plan, const struct job *job, const struct input_list *inputs,
                 struct error *err);

@@ -5,7 +5,7 @@
 
 #include "base/words.h"
 #include "formats/arrays/annotations/annotated_set.h"
-#include "formats/arrays/annotations/json_scan.h"
+#include "formats/arrays/json/json_scan.h"
 
 #define MAX_COCO_ELEMENT (256 * MIB) /* The limit for one image, annotation or other value. */
 #define NO_ANNOTATION UINT32_MAX

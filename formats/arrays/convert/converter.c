@@ -85,8 +85,49 @@ static double padding_value(const struct converter *converter, const struct fiel
     return 0;
 }
 
-/* Turns a picture upright, resizes it, and gives it the output's channels and layout. Returns false
- * without memory. */
+struct framing framing_for(const struct table *table, size_t height, size_t width)
+{
+    const struct array_options *options = table->dataset->options;
+    struct framing framing = options->resize;
+    /* Cropping would cut objects off, so images with boxes are padded by default. */
+    framing.fit = table->schema.boxes.kind && !options->has_fit ? FIT_PAD : framing.fit;
+    /* The long side is rounded down, as torchvision does it. */
+    if (options->fits_short_side && height > 0 && width > 0) {
+        framing.height = options->resize.height * height / min_u64(height, width);
+        framing.width = options->resize.height * width / min_u64(height, width);
+    }
+    return framing;
+}
+
+bool turn_and_resize(struct converter *converter, const struct field *source,
+                     const struct value *value, struct picture *picture)
+{
+    const struct geometry own = value_geometry(source, value);
+    const bool swaps = orientation_swaps_sides(value->orientation);
+    *picture = (struct picture){.height = own.height,
+                                .width = own.width,
+                                .channels = own.channels,
+                                .dtype = value->numbers.dtype,
+                                .bytes = value->numbers.bytes};
+    struct framing framing = framing_for(converter->table, swaps ? own.width : own.height,
+                                         swaps ? own.height : own.width);
+    framing.nearest =
+        source->role == ROLE_MASK || (source->role != ROLE_DATA && source->form != FORM_IMAGE);
+    framing.simd = converter->compute->simd;
+    framing.fill = source->role == ROLE_MASK ? padding_value(converter, source, picture->dtype) : 0;
+
+    /* Turning a decoded image makes a copy of it. */
+    if (value->orientation > 1 && !memory_hold_add(converter->table->hold, picture_size(picture)))
+        return false;
+    return (!own.channels_first || picture->channels == 1 ||
+            transpose_picture(converter, picture, false)) &&
+           (value->orientation <= 1 ||
+            picture_turn_upright(picture, value->orientation, spare_buffer(converter, picture))) &&
+           (!framing.height || picture_resize(picture, &framing, &converter->scratch,
+                                              spare_buffer(converter, picture)));
+}
+
+/* Also gives a picture the output's channels and layout. Returns false without memory. */
 static bool reshape(struct converter *converter, const struct output_column *output,
                     struct value *value)
 {
@@ -94,31 +135,10 @@ static bool reshape(struct converter *converter, const struct output_column *out
     const struct geometry wanted = output_field->geometry.is_picture
                                        ? output_field->geometry
                                        : shape_geometry(&output_field->shape);
-    const struct geometry own = value_geometry(output->source, value);
-    if (!own.is_picture)
+    struct picture picture;
+    if (!value_geometry(output->source, value).is_picture)
         return true;
-    struct picture picture = {.height = own.height,
-                              .width = own.width,
-                              .channels = own.channels,
-                              .dtype = value->numbers.dtype,
-                              .bytes = value->numbers.bytes};
-    struct framing framing = framing_of(converter->table);
-    framing.nearest = output->source->role == ROLE_MASK ||
-                      (output->source->role != ROLE_DATA && output->source->form != FORM_IMAGE);
-    framing.simd = converter->compute->simd;
-    framing.fill = output->source->role == ROLE_MASK
-                       ? padding_value(converter, output->source, picture.dtype)
-                       : 0;
-
-    /* Turning a decoded image makes a copy of it. */
-    if (value->orientation > 1 && !memory_hold_add(converter->table->hold, picture_size(&picture)))
-        return false;
-    if ((own.channels_first && picture.channels > 1 &&
-         !transpose_picture(converter, &picture, false)) ||
-        (value->orientation > 1 &&
-         !picture_turn_upright(&picture, value->orientation, spare_buffer(converter, &picture))) ||
-        (framing.height && !picture_resize(&picture, &framing, &converter->scratch,
-                                           spare_buffer(converter, &picture))) ||
+    if (!turn_and_resize(converter, output->source, value, &picture) ||
         (picture.channels == 1 && wanted.channels == 3 &&
          !picture_grey_to_rgb(&picture, spare_buffer(converter, &picture))) ||
         (wanted.channels_first && picture.channels > 1 &&

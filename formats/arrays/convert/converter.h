@@ -65,6 +65,8 @@ bool output_schema_accepts(const struct dataset *dataset, const struct output_fi
  * Returns NULL if there is none. */
 const struct output_field *output_schema_find(const struct output_schema *output_schema,
                                               const char *name, size_t likely);
+/* Fails if --resize would spoil objects with these traits. */
+bool boxes_can_follow(const struct array_options *options, unsigned traits, struct error *err);
 void output_schema_free(struct output_schema *output_schema);
 
 /* What one field of a table has been converted to. */
@@ -100,14 +102,12 @@ bool convert_cell(struct converter *converter, size_t field_index, size_t index,
 void require_output_cells(const struct converter *converter, size_t index);
 void converter_free(struct converter *converter);
 
-/* Cropping would cut objects off, so images with boxes are padded by default. */
-static inline struct framing framing_of(const struct table *table)
-{
-    const struct array_options *options = table->dataset->options;
-    struct framing framing = options->resize;
-    framing.fit = table->schema.boxes.kind && !options->has_fit ? FIT_PAD : framing.fit;
-    return framing;
-}
+/* Says what --resize makes of an upright picture of this size. */
+struct framing framing_for(const struct table *table, size_t height, size_t width);
+/* Gives a value that is a picture with its channels last, upright, and as --resize asks. It lasts
+ * until the next call. Returns false without memory. */
+bool turn_and_resize(struct converter *converter, const struct field *source,
+                     const struct value *value, struct picture *picture);
 
 /* object_cells.c: makes the record's fields hold its checked objects, as shards will have them. */
 void store_objects(struct converter *converter, size_t index, int image_orientation);

@@ -29,7 +29,7 @@ static void clip_object(struct object *object, const double visible[BOX_SIDES], 
 
 static void place_objects(const struct table *table, struct object_list *list)
 {
-    const struct framing framing = framing_of(table);
+    const struct framing framing = framing_for(table, (size_t)list->height, (size_t)list->width);
     double visible[BOX_SIDES] = {0, 0, list->width, list->height};
     list->is_placed = true;
     if (!(list->width > 0))
@@ -153,7 +153,7 @@ void store_objects(struct converter *converter, size_t index, int image_orientat
 {
     struct table *table = converter->table;
     struct object_list *list = &table->objects[index];
-    const bool is_written = converter->shard_schema != NULL;
+    const bool is_written = converter->shard_schema || table->dataset->export_schema;
     const bool is_foreign = table->schema.boxes.kind != BOXES_IN_OBJECT_FIELDS;
     const bool moves = table->dataset->options->resize.height || image_orientation > 1;
     if (!list->is_checked || list->is_placed)

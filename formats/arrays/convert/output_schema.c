@@ -189,15 +189,15 @@ static bool is_stored(const struct field_stats *stats, const struct group_stats 
                                     : stats->elements > 0;
 }
 
-static bool boxes_can_follow(const struct array_options *options, unsigned traits,
-                             struct error *err)
+bool boxes_can_follow(const struct array_options *options, unsigned traits, struct error *err)
 {
     const enum fit fit = options->has_fit ? options->resize.fit : FIT_PAD;
     if (options->resize.height && traits & HAS_FIXED_GEOMETRY && fit != FIT_STRETCH)
         return fail(err,
                     "the records have keypoints or masks of objects, which stay right only with "
                     "--fit stretch");
-    return !(options->resize.height && traits & HAS_FOREIGN_FIELDS && fit == FIT_CROP) ||
+    return !(options->resize.height && traits & (HAS_FOREIGN_FIELDS | HAS_WHOLE_LISTS) &&
+             fit == FIT_CROP) ||
            fail(err, "--fit crop would cut boxes off, which these records cannot lose; use pad or "
                      "stretch");
 }

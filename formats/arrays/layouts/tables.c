@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/arrays/csv/file_list.h"
 #include "formats/arrays/csv/locator.h"
+#include "formats/arrays/hub/named_files.h"
 #include "formats/codecs/image.h"
 #include "formats/io/file_types.h"
 
@@ -265,7 +266,9 @@ static void read_table(struct tables *tables, struct entry *table)
     struct search *search = tables->search;
     struct file_list list = {.is_known_file = is_sample_name, .context = tables};
     struct error cause;
-    if (!csv_list_files(table, search->gathering->dataset, &list, &cause))
+    if (!(hub_may_list_files(table->name)
+              ? hub_list_files(table, search->gathering, &list, &cause)
+              : csv_list_files(table, search->gathering->dataset, &list, &cause)))
         search_refuse(search, "%s: %s", table->name, cause.message);
     else if (list.has_boxes || list.has_several_values)
         table->left_as = list.has_boxes ? &boxes : &several;
@@ -278,7 +281,8 @@ static bool may_be_table(const struct search *search, size_t index)
 {
     const struct entry *entry = catalog_at(search->catalog, index);
     return is_free_file(entry) && !search->is_sample[index] && !entry->damage &&
-           !is_litter(entry->name) && csv_may_list_files(entry->name) &&
+           !is_litter(entry->name) &&
+           (csv_may_list_files(entry->name) || hub_may_list_files(entry->name)) &&
            !sample_of_same_name(search, index);
 }
 

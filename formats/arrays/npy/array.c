@@ -102,6 +102,9 @@ static bool stream_has_row_start(const struct array *array)
 
 uint64_t array_whole_rows(const struct array *array)
 {
+    if (array->store)
+        return array->store->describe_end || array->store->whole_rows ? array->store->whole_rows
+                                                                      : array->rows;
     if (!array->is_plain)
         return stream_has_row_start(array) ? array->rows : 0;
     const uint64_t size = array->file_size - min_u64(array->file_size, array->data_start);
@@ -117,6 +120,8 @@ uint64_t array_whole_rows(const struct array *array)
 bool array_read(const struct array *array, uint64_t first, size_t count, uint8_t *out)
 {
     const size_t size = count * array->row_size;
+    if (array->store)
+        return array->store->read(array, first, count, out, NULL);
     if (array->memory) {
         array_read_memory(array, first, count, out);
         return true;

@@ -14,11 +14,34 @@ struct item_part {
         PART_BYTES,    /* Text that is padded with zeros. */
         PART_UNICODE,  /* UTF-32 text that is padded with zeros. */
         PART_OPAQUE,
+        PART_CELLS,  /* The array's store makes a cell of `form` for each row. */
+        PART_UNREAD, /* Its values cannot be read at all. */
     } kind;
+    enum form form;
     enum dtype dtype;
     bool is_big_endian;
     struct shape shape; /* The shape within one item. A complex number counts as two numbers. */
     size_t offset, size;
+};
+
+struct array;
+struct cell;
+struct table;
+
+/* Gives the rows of an array that is no plain run of bytes, as in HDF5. */
+struct array_store {
+    /* Calls may overlap. Rows that cannot be read get zeros, and faults if there is a `table`. It
+     * returns false, with the cause in errno, if the job cannot go on. */
+    bool (*read)(const struct array *array, uint64_t first, size_t count, uint8_t *out,
+                 struct table *table);
+    void (*make_cells)(const struct array *array, const uint8_t *rows, struct table *table,
+                       struct cell *cells);
+    /* Says why the rows from `whole_rows` on are missing. */
+    void (*describe_end)(const struct array *array, struct damage *damage);
+    uint64_t whole_rows;
+    uint64_t slab_rows; /* Unless it is 0, batches are fastest with a multiple of it. */
+    uint64_t max_rows;  /* Unless it is 0, this limits the rows of a batch. */
+    double stored_row_size;
 };
 
 /* Starts as zeros. */
@@ -41,6 +64,7 @@ struct array {
     char *file; /* The name of the member, tensor or companion file. NULL for the input itself. */
 
     bool is_label, is_paired; /* What the file's name or format says about the array. */
+    bool is_alone;            /* No other array has rows that belong to its records. */
     bool ends_file; /* It should be the last thing in its file, so any later bytes are a finding. */
 
     /* If `is_plain`, the file is read at any offset through `fd`, and otherwise through
@@ -51,6 +75,7 @@ struct array {
     struct stream *stream; /* Owned by the array. If NULL, array_prepare opens it from `place`. */
     struct place place;
     const struct sv_array *memory; /* If this is set, the array is plain, and has no file. */
+    struct array_store *store;     /* Likewise. The reader's `priv` owns it. */
     /* A plain array may be a zip member, whose CRC-32 in `place` is verified with its last row. */
     bool adds_up_crc;
     uint32_t crc; /* Covers the header and the rows that have been added up. */

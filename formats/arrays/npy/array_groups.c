@@ -197,7 +197,7 @@ static bool form_split(struct column_reader *reader, bool *is_placed, struct spl
     for (size_t i = 0; i < array_count(reader); i++) {
         const struct array *array = array_at(reader, i);
         if (can_hold_records(reader, array) && strcmp(array->split.text, split.text) == 0 &&
-            !is_stated_extra(reader, array))
+            !is_stated_extra(reader, array) && (array->is_alone || !array_at(reader, 0)->is_alone))
             add_column_sources(&all, array, i, array->alias);
     }
     const bool is_remainder = has_splits && !split.text[0];

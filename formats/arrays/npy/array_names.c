@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "formats/arrays/schema/role_names.h"
@@ -212,6 +213,22 @@ static void take_affix(struct column_reader *reader, const struct array *data,
     }
 }
 
+/* The groups around an HDF5 dataset say nothing of its role, unless they alone tell it apart. */
+static void drop_group_names(struct column_reader *reader)
+{
+    for (size_t i = 0; i < array_count(reader); i++) {
+        struct array *array = array_at(reader, i);
+        const char *last = path_last_part(array->alias);
+        bool is_unique =
+            array->store && *last && !strstr(array->alias, "info") && !strstr(array->alias, "meta");
+        for (size_t j = 0; is_unique && j < array_count(reader); j++)
+            is_unique = i == j || !are_in_one_split(array, array_at(reader, j)) ||
+                        strcmp(last, path_last_part(array_at(reader, j)->alias)) != 0;
+        if (is_unique)
+            memmove(array->alias, last, strlen(last) + 1);
+    }
+}
+
 void read_array_names(struct column_reader *reader)
 {
     for (size_t i = 0; i < array_count(reader); i++) {
@@ -238,6 +255,7 @@ void read_array_names(struct column_reader *reader)
             text_starts_with(alias, "set_y_"))
             memmove(alias, alias + strlen("set_"), strlen(alias) - strlen("set_") + 1);
     }
+    drop_group_names(reader);
     struct affix affix;
     for (size_t i = 0; reader->has_names && i < array_count(reader); i++) {
         if (find_affix(reader, array_at(reader, i), &affix))

@@ -72,8 +72,22 @@ static void assign_first_match(struct schema *schema, enum role role,
 {
     for (size_t i = 0; i < field_count(schema) && schema_find_role(schema, role) == NO_FIELD; i++) {
         struct field *field = field_at(schema, i);
-        if (field->role == ROLE_PLAIN && field->form == FORM_DENSE && is_suggested(field->alias))
+        if (field->role == ROLE_PLAIN && field->form != FORM_TEXT && is_suggested(field->alias))
             field->role = role;
+    }
+}
+
+/* Image files are the data or the masks, whatever they are called. */
+static void assign_image_roles(struct schema *schema)
+{
+    for (size_t i = 0; i < field_count(schema); i++) {
+        struct field *field = field_at(schema, i);
+        const enum role role =
+            field->role == ROLE_LABEL || name_suggests_mask(field->alias) ? ROLE_MASK : ROLE_DATA;
+        if (field->form == FORM_IMAGE && (field->role == ROLE_PLAIN || field->role == ROLE_LABEL))
+            field->role = schema_find_role(schema, role) == NO_FIELD ? role : ROLE_PLAIN;
+        if (field->form == FORM_LIST && field->role == ROLE_LABEL)
+            field->role = ROLE_TARGET;
     }
 }
 
@@ -108,7 +122,7 @@ static bool choose_data(const struct column_reader *reader, struct schema *schem
     /* An index counts the arrays of a split, and not those beside the splits. */
     if (is_remainder && !field_has_name(field, choice))
         return true;
-    if (field->form != FORM_DENSE)
+    if (field->form == FORM_TEXT)
         return fail(err, "--data %.200s: \"%s\" does not hold numbers", choice, field->name);
     if (field->role == ROLE_ID || (field->role == ROLE_LABEL && options->label))
         return fail(err, "--data and --%s both name \"%s\"", role_name(field->role), field->name);
@@ -136,6 +150,7 @@ bool assign_roles_by_name(const struct column_reader *reader, struct array_group
     if (reader->dataset->options->data)
         return choose_data(reader, schema, is_remainder, err);
     assign_first_match(schema, ROLE_DATA, name_suggests_data);
+    assign_image_roles(schema);
     if (!is_remainder && schema_find_role(schema, ROLE_LABEL) != NO_FIELD)
         assign_remaining_data(reader, schema);
     return true;
@@ -247,6 +262,12 @@ static void report_unchecked(struct column_reader *reader, const struct array_gr
             add_whole_finding(&reader->base.notices, RULE_UNCHECKED,
                               "\"%s\" holds opaque bytes, not numbers of a known type",
                               field->name);
+        if (part->kind == PART_UNREAD)
+            add_whole_finding(
+                &reader->base.notices, RULE_UNCHECKED,
+                "\"%s\" has a type that shardvet cannot decode, so its values are not "
+                "checked, and shards leave it out",
+                field->name);
         if (part->size == packed_position &&
             (strcmp(part->name, "hcp") == 0 || strcmp(part->name, "sfen") == 0))
             add_whole_finding(
@@ -271,6 +292,7 @@ static void keep_titles_apart(struct schema *schema)
 bool assign_roles_by_value(struct column_reader *reader, struct array_group *group,
                            struct error *err)
 {
+    assign_image_roles(&group->schema);
     const size_t label = schema_find_role(&group->schema, ROLE_LABEL);
     if (label != NO_FIELD || field_count(&group->schema) == 1)
         assign_remaining_data(reader, &group->schema);

@@ -31,13 +31,17 @@ void add_column_sources(struct array_group *group, const struct array *array, si
         char name[2 * NAME_SIZE];
         snprintf(name, sizeof name, "%s%s%s", part->name[0] && !is_qualified ? "" : array->name,
                  is_qualified ? "." : "", part->name);
-        struct field *field = schema_add(&group->schema, name, is_dense ? FORM_DENSE : FORM_TEXT,
-                                         is_dense ? part->dtype : DTYPE_U8);
+        const enum form form = is_dense                   ? FORM_DENSE
+                               : part->kind == PART_CELLS ? part->form
+                                                          : FORM_TEXT;
+        struct field *field =
+            schema_add(&group->schema, name, form, form <= FORM_LIST ? part->dtype : DTYPE_U8);
         buffer_append(&group->column_sources, &(struct column_source){index, i, false},
                       sizeof(struct column_source));
         if (!field)
             return;
         field->shape = is_dense ? shape : field->shape;
+        field->is_never_written = part->kind == PART_UNREAD;
         copy_name(field->alias, part->name[0] ? part->name : alias);
     }
 }
@@ -80,8 +84,8 @@ static size_t narrow_unicode(uint8_t *bytes, size_t size)
     return length;
 }
 
-static struct cell *cut_cells(const struct item_part *part, uint8_t *bytes, size_t size,
-                              size_t count, struct arena *arena)
+static struct cell *cut_cells(const struct item_part *part, const struct field *field,
+                              uint8_t *bytes, size_t size, size_t count, struct arena *arena)
 {
     struct cell *cells = arena_zeros(arena, count * sizeof *cells);
     for (size_t i = 0; cells && i < count; i++) {
@@ -90,7 +94,9 @@ static struct cell *cut_cells(const struct item_part *part, uint8_t *bytes, size
         while ((part->kind == PART_UNICODE || part->kind == PART_BYTES) && length > 0 &&
                !text[length - 1])
             length--;
-        cells[i] = (struct cell){.bytes = text, .size = length};
+        cells[i] = (struct cell){.bytes = text,
+                                 .size = length,
+                                 .shape = field->form == FORM_LIST ? &field->shape : NULL};
     }
     return cells;
 }
@@ -121,7 +127,7 @@ bool decode_column_source(const struct array *array, const struct column_source 
     if (part->is_big_endian)
         swap_bytes(bytes, size, width);
     if (field->form != FORM_DENSE)
-        column->cells = cut_cells(part, bytes, items * part->size, count, arena);
+        column->cells = cut_cells(part, field, bytes, items * part->size, count, arena);
     else
         column->values =
             part->kind == PART_EXTENDED

@@ -15,6 +15,7 @@ enum {
     MAX_ARRAYS = 4096,
     /* In Fortran order a batch costs a read for each element of a row, so it holds more rows. */
     FORTRAN_FACTOR = 16,
+    MAX_SLAB_GROWTH = 32, /* A batch grows by up to this factor to hold whole chunks. */
 };
 
 static bool is_needed(const struct column_reader *reader, const struct array_group *group,
@@ -56,6 +57,8 @@ static bool enter_group(struct column_reader *reader, const struct array_group *
         const uint64_t whole = array_whole_rows(array);
         if (!array->is_plain)
             stream_skip(array->stream, min_u64(array->data_start, array->stream->ahead.size));
+        if (whole < reader->end_row && array->store)
+            array->store->describe_end(array, &damage);
         if (whole < reader->end_row && !damage.records)
             describe_truncation(
                 array, whole,
@@ -142,12 +145,20 @@ static bool leave_group(struct column_reader *reader, const struct array_group *
 
 static size_t rows_per_batch(const struct column_reader *reader, const struct array_group *group)
 {
-    uint64_t size = 0;
+    uint64_t size = 0, widest = 0, slab = 0, most = UINT64_MAX;
     for (size_t i = 0; i < group_size(group); i++) {
         const struct array *array = array_at(reader, group_array_index(group, i));
         size += array->is_fortran ? array->row_size / FORTRAN_FACTOR : array->row_size;
+        if (array->store && array->store->max_rows)
+            most = min_u64(most, array->store->max_rows);
+        if (array->store && array->row_size > widest) {
+            widest = array->row_size;
+            slab = array->store->slab_rows;
+        }
     }
-    return table_capacity(reader->dataset, size);
+    const uint64_t usual = table_capacity(reader->dataset, size);
+    const bool takes_slabs = slab && slab <= MAX_SLAB_GROWTH * usual;
+    return min_u64(takes_slabs ? max_u64(usual / slab, 1) * slab : usual, most);
 }
 
 static void place_batch(const struct column_reader *reader, const struct array_group *group,
@@ -168,7 +179,9 @@ static void place_batch(const struct column_reader *reader, const struct array_g
         const struct array *array = array_at(reader, group_array_index(group, i));
         const double share =
             array->stream && !array->is_plain ? stream_stored_ratio(array->stream) : 1;
-        batch->stored_bytes += (uint64_t)(share * (double)(count * array->row_size));
+        batch->stored_bytes +=
+            (uint64_t)(array->store ? array->store->stored_row_size * (double)count
+                                    : share * (double)(count * array->row_size));
     }
 }
 
@@ -238,6 +251,20 @@ static bool claim(struct reader *base, struct batch *batch, struct error *err)
     return true;
 }
 
+static bool fill_column(struct table *table, const struct array *array, size_t field,
+                        const uint8_t *rows)
+{
+    const struct array_group *group = ((const struct column_batch *)table->priv)->group;
+    const struct column_source *source = column_source_at(group, field);
+    if (part_at(array, source->part)->kind != PART_CELLS)
+        return decode_column_source(array, source, field_at(&group->schema, field), rows,
+                                    table->count, &table->arena, table_column(table, field));
+    struct cell *cells = table_make_cells(table, field);
+    if (cells)
+        array->store->make_cells(array, rows, table, cells);
+    return !table->arena.failed;
+}
+
 static bool fetch(struct reader *base, struct batch *batch, struct error *err)
 {
     const struct column_reader *reader = (struct column_reader *)base;
@@ -247,7 +274,9 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         const struct array_group *group = priv->group;
         const struct array *array = array_at(reader, group_array_index(group, i));
         if (priv->rows[i] && array->is_plain && !array_rows_in_memory(array, 0) &&
-            !array_read(array, table->first_record, table->count, priv->rows[i])) {
+            !(array->store ? array->store->read(array, table->first_record, table->count,
+                                                priv->rows[i], table)
+                           : array_read(array, table->first_record, table->count, priv->rows[i]))) {
             if (is_process_failure(errno))
                 return fail_errno(err, "cannot read");
             describe_read_failure(&batch->damage, errno, batch->stored_bytes);
@@ -261,10 +290,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         for (; field < field_count(&group->schema) &&
                column_source_at(group, field)->array == group_array_index(group, i);
              field++) {
-            if (priv->rows[i] &&
-                !decode_column_source(array, column_source_at(group, field),
-                                      field_at(&group->schema, field), priv->rows[i], table->count,
-                                      &table->arena, table_column(table, field)))
+            if (priv->rows[i] && !fill_column(table, array, field, priv->rows[i]))
                 return fail_memory(err);
         }
     }
@@ -317,6 +343,8 @@ static void close_reader(struct reader *base)
     buffer_free(&reader->arrays);
     buffer_free(&reader->array_groups);
     json_decref(reader->metadata);
+    if (reader->priv)
+        reader->free_priv(reader->priv);
     stream_close(reader->container);
     spool_close(&reader->spool);
     free(reader);

@@ -41,6 +41,8 @@ struct column_reader {
     json_t *metadata;         /* Safetensors metadata that the writer copies, or NULL. */
     struct stream *container; /* The file that holds all the arrays, or NULL. */
     struct spool spool;
+    void *priv; /* The format's own state, or NULL. */
+    void (*free_priv)(void *priv);
     array_group_former *former; /* Called by the first claim, or NULL. */
 
     size_t next_group;

@@ -84,7 +84,9 @@ static bool decode_cell(struct checker *checker, const struct checked_field *che
     /* Each finding already names the file that holds its record's data. */
     const bool is_named_already = checked->field->role == ROLE_DATA && table->members;
     /* If the pixels go into shards, it does not matter whether Pillow can load the file. */
-    const bool is_never_loaded = table->dataset->purpose == PURPOSE_SHARDS && image.is_sized;
+    const bool is_never_loaded =
+        table->dataset->purpose == PURPOSE_SHARDS && image.is_sized &&
+        (!table->dataset->exports || table->dataset->options->resize.height);
     for (size_t i = 0; i < image.finding_count; i++) {
         const enum rule rule = image.findings[i].rule;
         table_rule_fault(table, index,

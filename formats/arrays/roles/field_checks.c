@@ -348,6 +348,27 @@ static void report_unapplied_options(const struct group_stats *group, const stru
                           "--stats decodes them fully and gives pixel statistics.");
 }
 
+/* `datasets` takes the first shard's list for all, and renumbers nothing. */
+static void compare_class_lists(const struct whole_check *whole_check)
+{
+    const struct array_stats *stats = whole_check->stats, *earlier = whole_check->earlier;
+    const struct array_format *format = group_count(stats) ? group_at(stats, 0)->format : NULL;
+    if (!format || !format->states_classes || !earlier || !earlier->class_names ||
+        !stats->class_names || json_equal(earlier->class_names, stats->class_names))
+        return;
+    size_t first = 0;
+    while (json_equal(json_array_get(stats->class_names, first),
+                      json_array_get(earlier->class_names, first)))
+        first++;
+    add_whole_finding(
+        whole_check->notices, RULE_SCHEMA_MISMATCH,
+        "its list of %zu classes differs from the first file's list of %zu: class %zu "
+        "is \"%.100s\" here, and \"%.100s\" there",
+        json_array_size(stats->class_names), json_array_size(earlier->class_names), first,
+        text_of(json_array_get(stats->class_names, first)),
+        text_of(json_array_get(earlier->class_names, first)));
+}
+
 void check_fields(const struct whole_check *whole_check)
 {
     const struct array_stats *stats = whole_check->stats;
@@ -358,6 +379,7 @@ void check_fields(const struct whole_check *whole_check)
         struct pool *pool = pool_at(&stats->pools, i);
         snprintf(pool->origin, sizeof pool->origin, "%.250s", whole_check->origin);
     }
+    compare_class_lists(whole_check);
     if (stats->undecoded_field[0])
         add_whole_finding(whole_check->notices, RULE_UNCHECKED,
                           "\"%s\" is no array of plain numbers, so its values are not checked",

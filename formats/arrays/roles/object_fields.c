@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "formats/arrays/family.h"
 #include "formats/arrays/roles/checks.h"
 
 struct field_reader {
@@ -127,7 +128,8 @@ static bool has_fixed_geometry(const struct schema *schema)
     for (size_t i = 0; i < field_count(schema); i++) {
         const char *name = field_at(schema, i)->name;
         if (text_starts_with(name, "image/object/keypoint") ||
-            text_starts_with(name, "image/object/mask"))
+            text_starts_with(name, "image/object/mask") || text_ends_with(name, ".segmentation") ||
+            text_ends_with(name, ".keypoints"))
             return true;
     }
     return false;
@@ -157,12 +159,16 @@ void objects_from_fields(struct table *table, size_t index)
     struct object_list *list = &table->objects[index];
     const struct field_reader reader = {table, index, list};
     const bool is_foreign = fields->kind != BOXES_IN_OBJECT_FIELDS;
+    const bool is_whole =
+        is_foreign || ((const struct array_format *)table->format->priv)->has_whole_objects;
     *list = (struct object_list){
         .is_present = true,
         .is_as_stored = fields->kind == BOXES_IN_FEATURES,
-        .can_be_dropped = !is_foreign,
-        .traits = (is_foreign ? HAS_FOREIGN_FIELDS : 0) |
-                  (is_foreign && has_fixed_geometry(&table->schema) ? HAS_FIXED_GEOMETRY : 0)};
+        .can_be_dropped = !is_whole,
+        .traits = (is_foreign ? HAS_FOREIGN_FIELDS
+                   : is_whole ? HAS_WHOLE_LISTS
+                              : 0) |
+                  (is_whole && has_fixed_geometry(&table->schema) ? HAS_FIXED_GEOMETRY : 0)};
     const size_t count = count_boxes(&reader, fields);
     list->items = arena_zeros(&table->arena, count * sizeof *list->items);
     list->count = list->items ? count : 0;

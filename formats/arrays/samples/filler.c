@@ -4,7 +4,10 @@
 struct filler *filler_begin(const struct inferred_schema *inferred, struct table *table)
 {
     struct filler *filler = arena_zeros(&table->arena, sizeof *filler);
-    for (size_t i = 0; i < field_count(&table->schema); i++) {
+    for (size_t i = 0; filler && i < field_count(&table->schema); i++) {
+        filler->is_filled[i] = table_column(table, i)->values != NULL;
+        if (filler->is_filled[i])
+            continue;
         if (field_at(&table->schema, i)->form == FORM_DENSE)
             table_make_values(table, i);
         else
@@ -27,11 +30,29 @@ static const char *kind_name(enum form form, enum dtype dtype)
     return holds_numbers(form) ? dtype_name(dtype) : form == FORM_IMAGE ? "an image" : "bytes";
 }
 
+static struct item widen(struct table *table, struct item item)
+{
+    double *numbers = arena_allocate(&table->arena, item.cell.size);
+    if (numbers) {
+        numeric_to_doubles(
+            (struct numbers){DTYPE_I64, item.cell.bytes, item.cell.size / sizeof *numbers},
+            numbers);
+        item.cell.bytes = (const uint8_t *)numbers;
+    }
+    item.dtype = DTYPE_F64;
+    return item;
+}
+
 static void place(const struct filler *filler, size_t index, size_t number, const struct item *item)
 {
     static const struct shape scalar = {0};
     struct table *table = filler->table;
     const struct field *field = field_at(&table->schema, number);
+    struct item widened;
+    if (item->is_widened && field->dtype == DTYPE_F64) {
+        widened = widen(table, *item);
+        item = &widened;
+    }
     const struct column *column = table_column(table, number);
     const struct shape shape = item_shape(item);
     const bool is_misshapen = field->form == FORM_DENSE
@@ -62,6 +83,36 @@ static void place(const struct filler *filler, size_t index, size_t number, cons
     }
 }
 
+/* A null label becomes the ignored one. Returns false if its type has no room for that. */
+static bool place_ignored_label(const struct filler *filler, size_t index, size_t number)
+{
+    const struct field *field = field_at(&filler->table->schema, number);
+    uint8_t *values = (uint8_t *)table_column(filler->table, number)->values;
+    return !values ||
+           (field->role == ROLE_LABEL && shape_elements(&field->shape) == 1 &&
+            numeric_cast(&(struct compute){.simd = SIMD_PORTABLE},
+                         (struct numbers){DTYPE_I64, (const uint8_t *)field->ignored.values, 1}, 1,
+                         field->dtype, values + index * field_size(field)) == 1);
+}
+
+static void place_null(const struct filler *filler, size_t index, size_t number)
+{
+    struct table *table = filler->table;
+    const struct field *field = field_at(&table->schema, number);
+    const bool is_placed = place_ignored_label(filler, index, number);
+    /* A column is dense only on the guess that it has no nulls, so this fault gets it read again.
+     */
+    if (!is_placed && field->role != ROLE_LABEL)
+        table_fault(table, index, FAULT_MISSING_PART,
+                    "\"%s\" is null, and the other records have it", field->name);
+    else if (filler->items[number]->is_refused)
+        return;
+    else if (field->role == ROLE_DATA ||
+             (field_is_ground_truth(field) && !(is_placed && split_may_lack_labels(table->split)) &&
+              (field->role != ROLE_TARGET || field->has_shape)))
+        table_fault(table, index, FAULT_BLANK_CELL, "\"%s\" is null or empty", field->name);
+}
+
 static void place_declared(const struct filler *filler, size_t index, size_t number)
 {
     const struct item *item = filler->items[number];
@@ -71,6 +122,8 @@ static void place_declared(const struct filler *filler, size_t index, size_t num
     const bool may_be_empty = field->role == ROLE_TARGET && !field->has_shape;
     if (item && item->cell.bytes)
         place(filler, index, number, item);
+    else if (item && filler->inferred->has_nulls)
+        place_null(filler, index, number);
     else if (!field->is_optional && (!item || (needs_value && !may_be_empty && !item->is_refused)))
         table_fault(filler->table, index, FAULT_MISSING_PART,
                     "\"%s\" %s, and the other records have it", field->name,
@@ -99,7 +152,8 @@ static void place_late(struct filler *filler, size_t index, struct item item)
     const size_t declared = filler->inferred->names.count;
     size_t number = name_index_find(&filler->late_names, &item);
     if (number == NO_FIELD) {
-        if (table_add_field(table, item_name(&item).text, item.form, item.dtype) == NO_FIELD) {
+        const enum dtype dtype = item.is_widened ? DTYPE_F64 : item.dtype;
+        if (table_add_field(table, item_name(&item).text, item.form, dtype) == NO_FIELD) {
             table_fault(table, index, FAULT_TOO_LARGE,
                         "it and the records near it have more than %d different fields",
                         MAX_FIELDS);
@@ -146,8 +200,10 @@ void filler_add(struct filler *filler, struct sample *sample)
         if (number != NO_FIELD)
             filler->items[number] = item;
     }
-    for (size_t number = 0; number < names->count; number++)
-        place_declared(filler, sample->index, number);
+    for (size_t number = 0; number < names->count; number++) {
+        if (!filler->is_filled[number])
+            place_declared(filler, sample->index, number);
+    }
 
     /* Add the fields that the schema lacks, except from a bad record, whose names may be junk. */
     for (size_t i = has_unknown_fields ? item_count(sample) : 0;

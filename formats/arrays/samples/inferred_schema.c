@@ -74,7 +74,8 @@ static void join_only_images(struct inference *state)
 
 static bool is_of_kind(struct item_traits traits, const struct item *usual)
 {
-    return traits.form == usual->form && traits.dtype == usual->dtype;
+    return traits.form == usual->form &&
+           (traits.dtype == usual->dtype || (usual->is_widened && traits.dtype == DTYPE_I64));
 }
 
 /* Finds the most common form and dtype among the items from `first` up to `end`. */
@@ -124,7 +125,14 @@ static struct field_counts count_field(const struct inference *state, struct are
     counts.usual.chosen_role = usual->traits.chosen_role;
     if (span_size(usual->hint) > 0)
         counts.usual.hint = arena_copy(arena, usual->hint.at, span_size(usual->hint));
+    counts.usual.has_fixed_shape = usual->traits.flags & ITEM_HAS_FIXED_SHAPE;
+    counts.usual.holds_classes = usual->traits.flags & ITEM_HOLDS_CLASSES;
+    for (const struct item_count *item = first; state->rules->widens && item < end; item++) {
+        if (item->traits.dtype == DTYPE_F64 && counts.usual.dtype == DTYPE_I64)
+            counts.usual.dtype = DTYPE_F64;
+    }
     follow_expectation(&counts, state->options);
+    counts.usual.is_widened = state->rules->widens && counts.usual.dtype == DTYPE_F64;
     uint64_t varying = 0;
     for (const struct item_count *item = first; item < end; item++) {
         const unsigned flags = item->traits.flags;
@@ -155,10 +163,12 @@ static void find_usual_shapes(struct inference *state)
 {
     for (struct evidence_entry entry = {0};
          evidence_next(&state->pool->evidence, TOPIC_SHAPES, &entry);) {
-        const struct shape_count counted = unpack_shape_count(&entry);
+        struct shape_count counted = unpack_shape_count(&entry);
         const struct item item = item_named(counted.name);
         const size_t index = name_index_find(&state->names, &item);
         struct field_counts *counts = index == NO_FIELD ? NULL : &state->fields[index];
+        if (counts && counts->usual.is_widened)
+            counted.count = count_widened_shape(&state->pool->evidence, &entry);
         if (counts && is_of_kind(counted.traits, &counts->usual) &&
             is_more_usual(&counted, counts)) {
             counts->shape = counted.shape;
@@ -236,6 +246,8 @@ static bool declare(struct schema *schema, const struct field_counts *counts)
                                      is_image ? FORM_IMAGE : usual->form, usual->dtype);
     if (field && field->form == FORM_LIST)
         field->shape = counts->shape;
+    if (field && (usual->chosen_role == ROLE_BOXES || usual->chosen_role == ROLE_BOX_LABELS))
+        field->role = usual->chosen_role;
     return field != NULL;
 }
 
@@ -247,7 +259,7 @@ static const char *hint_of(const struct inference *state, size_t index)
 
 static bool has_steady_shape(const struct field_counts *counts)
 {
-    return counts->is_shape_stated ||
+    return counts->is_shape_stated || counts->usual.has_fixed_shape ||
            (!counts->usual.may_vary && are_most(counts->of_shape, counts->of_kind));
 }
 
@@ -255,6 +267,13 @@ static void assign_label_role(struct inference *state, size_t index)
 {
     struct field *field = field_at(&state->inferred->schema, index);
     const struct field_counts *counts = &state->fields[index];
+    const bool is_list =
+        field->form == FORM_TEXT ? state->rules->has_nulls : counts->usual.holds_classes;
+    if (is_list && (counts->usual.may_vary || field->shape.rank > 0)) {
+        field->role = ROLE_LABELS;
+        field->list_separator = field->form == FORM_TEXT ? LIST_SEPARATOR : '\0';
+        return;
+    }
     if (field->form != FORM_LIST || !has_steady_shape(counts)) {
         const bool is_plane = field->shape.rank == 2 && !dtype_is_float(field->dtype);
         const bool is_name = field->form == FORM_TEXT && has_steady_shape(counts);
@@ -264,7 +283,9 @@ static void assign_label_role(struct inference *state, size_t index)
     }
     state->inferred->label = (struct watched_label){
         span_of(counts->usual.name, counts->usual.name_size), field->dtype, field->shape};
-    field->role = choose_label_role(field, state->counts.label_counts, state->options);
+    field->role = counts->usual.holds_classes
+                      ? ROLE_LABEL
+                      : choose_label_role(field, state->counts.label_counts, state->options);
     if (field->role == ROLE_LABEL && shape_elements(&field->shape) > MAX_ONE_HOT_WIDTH)
         field->role = ROLE_TARGET;
     field->form = field->role == ROLE_LABEL ? FORM_DENSE : FORM_LIST;
@@ -362,13 +383,19 @@ static void set_requirements(const struct inference *state, const struct field_c
     const bool is_plain = field->role == ROLE_PLAIN;
     const bool is_uniform = samples >= MIN_AGREEING_RECORDS && !counts->usual.may_vary &&
                             are_all(counts->of_shape, samples);
-    const bool is_fixed = is_plain ? is_uniform : has_steady_shape(counts);
-    const bool is_needed = !state->rules->is_lenient || field->form == FORM_IMAGE
+    const bool is_listed = field->role >= ROLE_BOXES && field->role <= ROLE_LABELS;
+    const bool is_fixed = is_plain ? is_uniform || counts->usual.has_fixed_shape
+                                   : !is_listed && has_steady_shape(counts);
+    const bool is_needed = state->rules->has_columns ? counts->values == samples
+                           : !state->rules->is_lenient || field->form == FORM_IMAGE
                                ? 2 * counts->mentions > samples
                                : is_uniform && !state->is_sparse;
-    field->is_optional = is_plain && !is_needed;
+    field->is_optional = is_plain ? !is_needed : is_listed && field->role != ROLE_LABELS;
     field->may_widen = is_plain && counts->usual.may_vary;
     field->has_shape = field->form == FORM_DENSE || (field->form == FORM_LIST && is_fixed);
+    if (state->rules->has_columns && field->has_shape && counts->of_shape == samples &&
+        shape_elements(&field->shape) > 0)
+        field->form = FORM_DENSE;
     *is_single = field->form == FORM_IMAGE ||
                  (field->form == FORM_TEXT && is_fixed && counts->shape.rank == 0);
 
@@ -481,6 +508,7 @@ static bool choose_fields(struct inference *state, struct arena *arena)
                          ((state->options->data && !choose_named_data(state, &choice->text)) ||
                           !choose_label_and_id(state, &choice->text));
     choice->plain_fields_fit = true;
+    inferred->has_nulls = state->rules->has_nulls;
     choose_data_and_mask(state);
     finish_schema(state);
     if (!choice->is_refused)

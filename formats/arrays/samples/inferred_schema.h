@@ -8,6 +8,11 @@
 struct conventions {
     enum dtype label_dtype, id_dtype; /* These hold the numbers that are taken from JSON. */
     enum dtype pixel_dtype;
+    enum box_form box_form;
+    enum {
+        BOXES_IN_PIXELS,
+        BOXES_IN_SHARES,
+    } box_unit;
     struct item_name pixels;             /* Names the field of bare pixels, or is empty. */
     bool is_opaque;                      /* No record is parsed. */
     char unchecked[2 * NAME_SIZE + 127]; /* A finding about what is not checked, or empty. */
@@ -17,6 +22,9 @@ struct conventions {
 struct inference_rules {
     /* True if records often omit fields on purpose, so that fewer fields are required. */
     bool is_lenient;
+    bool has_nulls;   /* A field without a value is null, which is a warning at most. */
+    bool has_columns; /* Every record has every field, and whole columns can be dense. */
+    bool widens;      /* Whole numbers and fractions are one kind, as in JSON. */
     /* Fills in conventions that start as zeros. It may be NULL. */
     void (*choose_conventions)(const struct item_counts *counts,
                                const struct array_options *options,
@@ -28,6 +36,7 @@ struct inferred_schema {
     struct schema schema;
     struct name_index names;
     bool is_single[MAX_FIELDS]; /* True for a text or an image that must be one string. */
+    bool has_nulls;
     struct conventions conventions;
     struct span image_name; /* The field of each sample's only bare image. It may be empty. */
     struct watched_label label;
@@ -46,10 +55,11 @@ struct filler {
     struct table *table;
     struct name_index late_names;
     const struct item *items[MAX_FIELDS]; /* The current sample's item for each field. */
+    bool is_filled[MAX_FIELDS];           /* The field had its column before the filler began. */
     size_t last_numbers[64];              /* The field of each item of the sample before. */
 };
 
-/* Makes the table's columns. Its count must be set. Returns NULL without memory. */
+/* Makes the columns that the table lacks. Its count must be set. Returns NULL without memory. */
 struct filler *filler_begin(const struct inferred_schema *inferred, struct table *table);
 void filler_add(struct filler *filler, struct sample *sample);
 

@@ -56,8 +56,9 @@ static void end_shape(struct sample_counter *counter, const struct item_run *run
 
 static bool is_label(const struct item *item, const struct watched_label *label)
 {
-    if (item->form != FORM_LIST || !item->cell.bytes || item->dtype != label->dtype ||
-        !label->name.at || !item_has_name(item, label->name))
+    if (item->form != FORM_LIST || !item->cell.bytes ||
+        (item->dtype != label->dtype && !item->is_widened) || !label->name.at ||
+        !item_has_name(item, label->name))
         return false;
     const struct shape shape = item_shape(item);
     return shape_equal(&shape, &label->shape);
@@ -80,7 +81,9 @@ static void count_item(struct sample_counter *counter, const struct item *item,
         (uint16_t)item->exact_dtypes,
         (uint16_t)((cell->bytes ? ITEM_HAS_VALUE : 0) | is_scalar * ITEM_IS_SCALAR |
                    item->may_be_image * ITEM_MAY_BE_IMAGE | item->may_vary * ITEM_MAY_VARY |
-                   item->is_bare_image * image_flag)};
+                   item->has_fixed_shape * ITEM_HAS_FIXED_SHAPE |
+                   item->holds_classes * ITEM_HOLDS_CLASSES | item->is_bare_image * image_flag),
+        item->column};
     const bool has_same_name = run->of_name > 0 &&
                                memcmp(&traits, &run->traits, sizeof traits) == 0 &&
                                item_has_name(item, run->name);
@@ -101,10 +104,31 @@ static void count_item(struct sample_counter *counter, const struct item *item,
     }
     run->of_name++;
     run->of_shape++;
-    if (run->is_label)
-        count_label(counter->label_counts,
-                    (struct numbers){item->dtype, cell->bytes, size / dtype_size(item->dtype)},
-                    &counter->label->shape);
+}
+
+static void begin_counting(struct sample_counter *counter)
+{
+    counter->names.evidence = counter->shapes.evidence = counter->evidence;
+    counter->names.topic = TOPIC_NAMES;
+    counter->shapes.topic = TOPIC_SHAPES;
+}
+
+static struct numbers numbers_of(const struct item *item, uint64_t count)
+{
+    return (struct numbers){item->dtype, item->cell.bytes,
+                            count * (item->cell.size / dtype_size(item->dtype))};
+}
+
+void count_column(struct sample_counter *counter, const struct item *item, uint64_t count)
+{
+    struct item_run run = {0};
+    begin_counting(counter);
+    count_item(counter, item, &run, 0);
+    run.of_name = run.of_shape = count;
+    end_name(counter, &run);
+    end_shape(counter, &run);
+    if (run.is_label)
+        count_label_column(counter->label_counts, numbers_of(item, count), &counter->label->shape);
 }
 
 void count_sample(struct sample_counter *counter, const struct sample *sample)
@@ -112,16 +136,18 @@ void count_sample(struct sample_counter *counter, const struct sample *sample)
     counter->opaque_samples += sample->is_opaque;
     if (sample->is_discarded)
         return;
-    counter->names.evidence = counter->shapes.evidence = counter->evidence;
-    counter->names.topic = TOPIC_NAMES;
-    counter->shapes.topic = TOPIC_SHAPES;
+    begin_counting(counter);
     counter->samples++;
     counter->named_samples += !sample->is_opaque;
     const unsigned image_flag =
         sample->bare_images == 1 ? ITEM_IS_ONLY_IMAGE : ITEM_IS_AMONG_IMAGES;
-    for (size_t i = 0; i < item_count(sample); i++)
-        count_item(counter, item_at(sample, i), &counter->runs[i % COUNT_OF(counter->runs)],
-                   image_flag);
+    for (size_t i = 0; i < item_count(sample); i++) {
+        struct item_run *run = &counter->runs[i % COUNT_OF(counter->runs)];
+        count_item(counter, item_at(sample, i), run, image_flag);
+        if (run->is_label)
+            count_label(counter->label_counts, numbers_of(item_at(sample, i), 1),
+                        &counter->label->shape);
+    }
 }
 
 static void add_count(struct schema_evidence *evidence, uint8_t key, uint64_t count)
@@ -157,7 +183,9 @@ static int compare_item_counts(const void *a, const void *b)
 {
     const struct item_count *own = a;
     const struct item_count *other = b;
-    const int order = compare_names(own->name, other->name);
+    const int order = own->traits.column != other->traits.column
+                          ? own->traits.column - other->traits.column
+                          : compare_names(own->name, other->name);
     return order ? order : memcmp(&own->traits, &other->traits, sizeof own->traits);
 }
 
@@ -211,4 +239,16 @@ struct shape_count unpack_shape_count(const struct evidence_entry *entry)
     counted.name =
         (struct span){entry->key.at + offsetof(struct shape_key, text) + size, entry->key.end};
     return counted;
+}
+
+uint64_t count_widened_shape(const struct schema_evidence *evidence,
+                             const struct evidence_entry *entry)
+{
+    struct shape_key key;
+    const struct span bytes =
+        span_of(memcpy(&key, entry->key.at, span_size(entry->key)), span_size(entry->key));
+    key.dtype = DTYPE_I64;
+    const uint64_t whole = evidence_count(evidence, TOPIC_SHAPES, bytes);
+    key.dtype = DTYPE_F64;
+    return whole + evidence_count(evidence, TOPIC_SHAPES, bytes);
 }

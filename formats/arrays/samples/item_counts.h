@@ -9,7 +9,7 @@
 struct item_traits {
     uint8_t form, dtype, chosen_role, clues;
     uint16_t exact_dtypes;
-    uint16_t flags;
+    uint16_t flags, column;
 };
 
 enum item_flag {
@@ -19,6 +19,8 @@ enum item_flag {
     ITEM_MAY_VARY = 8,
     ITEM_IS_ONLY_IMAGE = 16, /* It is the sample's one bare image. */
     ITEM_IS_AMONG_IMAGES = 32,
+    ITEM_HAS_FIXED_SHAPE = 64,
+    ITEM_HOLDS_CLASSES = 128,
 };
 
 /* The values of one field are counted too, to tell classes from numbers to predict. */
@@ -49,6 +51,9 @@ struct sample_counter {
 
 /* The sample's bytes must last until sample_counter_end. */
 void count_sample(struct sample_counter *counter, const struct sample *sample);
+/* Counts one field of `count` samples at once. The item is the first, and the values of the others
+ * follow its own. The samples themselves must be counted too. */
+void count_column(struct sample_counter *counter, const struct item *item, uint64_t count);
 void sample_counter_end(struct sample_counter *counter);
 
 /* How many items have one name and the same traits. The spans point into the evidence. */
@@ -60,7 +65,7 @@ struct item_count {
 
 /* The evidence, unpacked. */
 struct item_counts {
-    struct item_count *items; /* They are ordered by name. */
+    struct item_count *items; /* They are ordered by column and name. */
     size_t count;
     uint64_t samples;                       /* Those that could be decoded. */
     uint64_t opaque_samples, named_samples; /* Those that are opaque, and those that are not. */
@@ -83,5 +88,8 @@ struct shape_count {
 };
 
 struct shape_count unpack_shape_count(const struct evidence_entry *entry);
+/* Counts the values that have the entry's name and shape, and are I64 or F64. */
+uint64_t count_widened_shape(const struct schema_evidence *evidence,
+                             const struct evidence_entry *entry);
 
 #endif

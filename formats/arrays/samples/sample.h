@@ -5,6 +5,9 @@
 #include "base/span.h"
 #include "formats/arrays/table.h"
 
+/* Tables and JSON keep a list of texts as one text, with this between them. */
+#define LIST_SEPARATOR '\n'
+
 /* One field's value in one record. */
 struct item {
     const char *name; /* It has no terminator. */
@@ -21,11 +24,16 @@ struct item {
     /* JSON numbers have no dtype. This has a bit for each dtype that holds the values exactly. */
     unsigned exact_dtypes;
 
-    bool is_refused;   /* It has no value, and a finding says why. */
-    bool is_unchecked; /* It is kept as bytes, because its type cannot be decoded. */
-    bool has_lengths;  /* The next item holds the length of each of its strings. */
-    bool may_be_image; /* The text may be an image file. */
-    bool may_vary;     /* Its length may differ between records, and it may be absent. */
+    bool is_refused;      /* It has no value, and a finding says why. */
+    bool is_unchecked;    /* It is kept as bytes, because its type cannot be decoded. */
+    bool has_lengths;     /* The next item holds the length of each of its strings. */
+    bool may_be_image;    /* The text may be an image file. */
+    bool may_vary;        /* Its length may differ between records, and it may be absent. */
+    bool has_fixed_shape; /* Its type states its shape. */
+    bool holds_classes;   /* Its type says so. */
+    bool is_widened;      /* It is whole, and becomes F64 if other records have fractions. */
+    uint16_t column;      /* Its place among the columns of a table, or 0. */
+    size_t list_length;   /* One more than the length of its outermost list, or 0. */
     /* Its name is only the extension of an image file. If most samples have one such item, all of
      * them are one field. */
     bool is_bare_image;

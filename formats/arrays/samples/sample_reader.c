@@ -2,12 +2,11 @@
 
 #include <stdlib.h>
 
+#include "formats/arrays/samples/guessing.h"
+
 #define MAX_SAMPLED_BYTES (8 * MIB)
 
 enum {
-    MAX_SAMPLED_RECORDS = 256,
-    /* The conventions decide the fields, and the fields decide whose values are counted. */
-    MAX_GUESSES = 3,
     /* Each record has a cell in every field, however few of them it names. */
     MAX_BATCH_RECORDS = 1024,
 };
@@ -118,87 +117,24 @@ static bool read_ahead(struct sample_reader *reader, struct error *err)
     return true;
 }
 
-/* The first records, parsed. */
-struct first_records {
-    struct sample samples[MAX_SAMPLED_RECORDS];
-    size_t count;
-    struct arena arena;
-};
-
 /* The choice of records does not depend on where the chunks end. */
-static void parse_first_records(const struct sample_reader *reader, struct first_records *first)
+static void parse_first_records(const void *context, struct first_records *first)
 {
+    const struct sample_reader *reader = context;
     uint64_t records = 0;
     uint64_t bytes = 0;
     uint64_t made_bytes = 0;
-    first->count = 0;
-    arena_reset(&first->arena);
     for (size_t i = 0; i < queue_length(reader); i++) {
         for (size_t j = 0; j < queued(reader, i)->count && records++ < MAX_SAMPLED_RECORDS &&
                            max_u64(bytes, made_bytes) < MAX_SAMPLED_BYTES;
              j++) {
-            struct sample *sample = &first->samples[first->count];
-            *sample = (struct sample){reader->dataset, &first->arena, .items = sample->items};
-            sample->items.size = 0;
+            struct sample *sample = add_first_record(first, reader->dataset);
             const struct framed record = framed_at(queued(reader, i), j);
             reader->methods->parse(reader, record, sample);
             bytes += record.size + record.notes_size;
             made_bytes += sample->made_bytes;
-            first->count++;
         }
     }
-}
-
-static bool choose_schema(const struct pool *pool, const struct dataset *dataset,
-                          struct schema_choice *choice, struct error *err)
-{
-    struct inferred_schema *inferred = calloc(1, sizeof *inferred);
-    if (!inferred)
-        return fail_memory(err);
-    const bool is_chosen = infer_schema(inferred, pool, dataset->options, err);
-    *choice = inferred->choice;
-    inferred_schema_free(inferred);
-    free(inferred);
-    return is_chosen;
-}
-
-static bool guess_from(struct sample_reader *reader, const struct first_records *first,
-                       struct error *err)
-{
-    struct pool pool = {.key = reader->pool_key};
-    struct sample_counter counter = {.evidence = &pool.evidence, .label = &reader->inferred.label};
-    for (size_t i = 0; i < first->count; i++)
-        count_sample(&counter, &first->samples[i]);
-    sample_counter_end(&counter);
-    const bool is_chosen = infer_schema(&reader->inferred, &pool, reader->dataset->options, err);
-    evidence_free(&pool.evidence);
-    return is_chosen;
-}
-
-static bool guess_schema(struct sample_reader *reader, struct error *err)
-{
-    struct first_records *first = calloc(1, sizeof *first);
-    if (!first)
-        return fail_memory(err);
-    const struct inferred_schema *inferred = &reader->inferred;
-    bool ok = guess_from(reader, first, err);
-    bool needs_parsing = true;
-    for (size_t i = 0; ok && i < MAX_GUESSES; i++) {
-        const struct conventions conventions = inferred->conventions;
-        const bool counts_label = inferred->label.name.at;
-        if (needs_parsing)
-            parse_first_records(reader, first);
-        ok = first->arena.failed ? fail_memory(err) : guess_from(reader, first, err);
-        const bool was_parsed_again = needs_parsing && i > 0;
-        needs_parsing = memcmp(&conventions, &inferred->conventions, sizeof conventions) != 0;
-        if (!needs_parsing && !was_parsed_again && (counts_label || !inferred->label.name.at))
-            break;
-    }
-    for (size_t i = 0; i < MAX_SAMPLED_RECORDS; i++)
-        buffer_free(&first->samples[i].items);
-    arena_free(&first->arena);
-    free(first);
-    return ok;
 }
 
 static size_t capacity_for(const struct dataset *dataset, const struct schema *schema)
@@ -367,27 +303,20 @@ bool sample_reader_open(const struct sample_methods *methods, const struct openi
     reader->stream = opening->stream;
     ranges_init(&reader->ranges, &reader->base, opening->stream, methods->ranges);
     reader->split = split_named(opening->split);
+    if (methods->begin)
+        methods->begin(reader, opening);
     reader->capacity = min_u64(MAX_TABLE_IMAGES, table_capacity(dataset, 0));
-    reader->pool_key =
-        pool_key_of(opening->format, choose_schema, &methods->inference, NULL, opening->split);
-    const struct pool *settled = pools_find(&dataset->settled_pools, &reader->pool_key);
+    reader->pool_key = pool_key_of(opening->format, choose_sample_schema, &methods->inference, NULL,
+                                   opening->split);
     /* Batches end in the same places whether or not the schema is settled. */
-    if (!read_ahead(reader, err) ||
-        !(settled ? infer_schema(&reader->inferred, settled, dataset->options, err)
-                  : guess_schema(reader, err))) {
+    if (!read_ahead(reader, err) || !find_schema(&reader->inferred, &reader->pool_key, dataset,
+                                                 parse_first_records, reader, err)) {
         reader->stream = NULL;
         reader_close(&reader->base);
         return false;
     }
-    const struct schema *schema = &reader->inferred.schema;
-    reader->capacity = capacity_for(dataset, schema);
-    if (reader->inferred.conventions.unchecked[0])
-        add_whole_finding(&reader->base.notices, RULE_UNCHECKED, "%s",
-                          reader->inferred.conventions.unchecked);
-    /* Shards need every field, and one may first appear in the last record. */
-    reader->base.prescan_is_brief = dataset->purpose != PURPOSE_SHARDS &&
-                                    !prescan_needs_evidence(dataset, &reader->inferred.choice) &&
-                                    !prescan_needs_records(dataset, schema);
+    reader->capacity = capacity_for(dataset, &reader->inferred.schema);
+    adopt_schema(&reader->base, &reader->inferred, dataset);
     *opened = &reader->base;
     return true;
 }

@@ -37,6 +37,7 @@ struct sample_methods {
     struct inference_rules inference;
     bool has_keys;
 
+    void (*begin)(struct sample_reader *reader, const struct opening *opening); /* May be NULL. */
     /* Adds a record, or ends the chunk. Any bytes left over in `stored` belong to the damage. */
     bool (*frame)(struct sample_reader *reader, struct record_chunk *chunk, struct error *err);
     /* Calls may overlap each other and `frame`. */

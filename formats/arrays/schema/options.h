@@ -26,6 +26,15 @@ enum layout {
     LAYOUT_NHWC,
 };
 
+/* What --box-format says. From the third on, the order is that of enum box_form. */
+enum stated_boxes {
+    BOXES_UNSTATED,
+    BOXES_DENIED,
+    BOXES_XYXY,
+    BOXES_XYWH,
+    BOXES_CXCYWH,
+};
+
 /* What --expect says of one named array. */
 struct expectation {
     char name[NAME_SIZE];
@@ -61,6 +70,7 @@ struct array_options {
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
     struct mask_map mask_map;
+    enum stated_boxes boxes;
     struct text_encoding encoding; /* Applies to text that has no byte-order mark. */
 
     /* What the data must satisfy. */
@@ -77,6 +87,8 @@ struct array_options {
     enum layout layout;
     bool normalize;
     bool has_fit;
+    bool fits_short_side;  /* The short side gets the height, and the picture keeps its proportions.
+                            */
     struct framing resize; /* Its height is 0 unless resizing was asked for. */
 };
 

@@ -1,11 +1,12 @@
 /* Adds the records of a checked table to the statistics. */
+#include "base/text.h"
 #include "formats/arrays/family.h"
 #include "formats/arrays/known_schema.h"
 #include "formats/arrays/steps/steps.h"
 
 /* What the statistics need of a cell, whose decoded value is gone by the time it is counted. */
 struct measured_cell {
-    bool is_present, has_summary;
+    bool is_present, has_summary, is_binary;
     size_t channels;
     struct observed_value observed;
     struct summary summary;
@@ -60,6 +61,9 @@ void measure_cell(const struct counter *counter, size_t field_index, size_t inde
     struct measured_cell *cell = &counter->cells[field_index];
     struct channels channels = field_channels(field, &value->shape);
     cell->is_present = true;
+    cell->is_binary =
+        table->dataset->exports && field->form == FORM_TEXT && in_prescan(table->dataset) &&
+        utf8_prefix_size(value->numbers.bytes, value->numbers.count) < value->numbers.count;
     cell->has_summary =
         value->numbers.bytes && field->form != FORM_TEXT && !in_prescan(table->dataset);
     cell->observed =
@@ -153,6 +157,8 @@ void count_cells(const struct counter *counter, size_t index)
         if (group && cell->is_present)
             field_stats_add(group_field(group, i), &cell->observed, 1, cell->channels,
                             cell->has_summary ? &cell->summary : NULL);
+        if (group && cell->is_present)
+            group_field(group, i)->is_binary |= cell->is_binary;
         if (group && cell->is_present && field_at(&table->schema, i)->role == ROLE_DATA &&
             field_at(&table->schema, i)->form == FORM_IMAGE)
             count_image(counter, i, index, &group->images);

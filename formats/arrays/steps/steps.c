@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "formats/arrays/convert/export.h"
 #include "formats/arrays/family.h"
 
 #define MAX_CONVERTED_BYTES (8 * MIB)
@@ -25,6 +26,8 @@ static void process_cell(struct table_steps *steps, const struct counter *counte
     if (check_cell(&steps->checker, field_index, index, &value)) {
         if (steps->hasher.hashes)
             hash_value(&steps->hasher, field_index, index, &value);
+        if (counter->table->dataset->export_schema)
+            export_cell(&steps->converter, field_index, index, &value);
         if (convert_cell(&steps->converter, field_index, index, &value))
             measure_cell(counter, field_index, index, &value);
     }
@@ -69,12 +72,27 @@ static void process_records(struct table_steps *steps, const struct counter *cou
     }
 }
 
+static void export_dense_pictures(struct table_steps *steps)
+{
+    const struct table *table = steps->checker.table;
+    for (size_t i = 0; i < field_count(&table->schema); i++) {
+        const struct field *field = field_at(&table->schema, i);
+        const bool is_left = field->form == FORM_DENSE && is_exported_as_image(field) &&
+                             !field_is_mapped(field, table->dataset);
+        for (size_t index = 0; is_left && index < table->count && !table->arena.failed; index++) {
+            const struct value value = dense_value(field, table_column(table, i), index);
+            export_cell(&steps->converter, i, index, &value);
+        }
+    }
+}
+
 static void run_steps(struct table_steps *steps, struct table *table,
                       const struct check_request *request)
 {
     const struct dataset *dataset = table->dataset;
-    const bool needs_pixels =
-        needs_hashes(dataset) || dataset->purpose == PURPOSE_SHARDS || dataset->options->stats;
+    const bool needs_pixels = needs_hashes(dataset) || dataset->options->stats ||
+                              (dataset->purpose == PURPOSE_SHARDS &&
+                               (!dataset->exports || dataset->options->resize.height));
     checker_begin(&steps->checker, table, request->compute, needs_pixels);
     steps->checker.dropping_faults = request->uncounted;
     if (table->schema.boxes.kind && !table->objects)
@@ -86,6 +104,8 @@ static void run_steps(struct table_steps *steps, struct table *table,
         check_columns(&steps->checker);
         convert_columns(&steps->converter, steps->checker.labels);
         process_records(steps, &counter);
+        if (dataset->export_schema)
+            export_dense_pictures(steps);
     }
     count_columns(&counter);
 }

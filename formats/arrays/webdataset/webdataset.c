@@ -1,6 +1,6 @@
 #include "formats/arrays/webdataset/webdataset.h"
 
-#include "formats/arrays/family.h"
+#include "formats/arrays/export/writer.h"
 
 static bool open_webdataset(const struct opening *opening, struct reader **reader,
                             struct damage *damage, struct error *err)
@@ -27,8 +27,9 @@ const struct format webdataset_format = {
     .probe = probe_webdataset,
     .open = open_webdataset,
     .records = &array_record_ops,
-    .write =
-        &(const struct write_ops){.open_writer = sample_writer_open, .final_zeros = 2 * TAR_BLOCK},
+    .write = &(const struct write_ops){.open_writer = sample_writer_open,
+                                       .export = &webdataset_export_format,
+                                       .final_zeros = 2 * TAR_BLOCK},
     .priv = &(const struct array_format){.format_group = "webdataset",
                                          .has_samples = true,
                                          .pack = pack_samples},

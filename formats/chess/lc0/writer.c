@@ -79,7 +79,7 @@ static bool begin_chunk(struct chunk_writer *writer, const struct lc0_piece *pie
 
     const char *name = name_chunk(writer, piece, input);
     if (piece->container == LC0_TAR && !writer->tar)
-        writer->tar = tar_writer_open(sink);
+        writer->tar = tar_writer_open(sink, sink->name);
     if (writer->chunk_name.failed || (piece->container == LC0_TAR && !writer->tar))
         return fail_memory(err);
     return writer->tar ? tar_writer_begin(writer->tar, name, err)

@@ -1,4 +1,4 @@
-#include "formats/arrays/annotations/json_scan.h"
+#include "formats/arrays/json/json_scan.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Reads JSON as Python does, which accepts NaN and Infinity, and builds no tree. JSON libraries
- * refuse those words, although they are among the faults that must be found in annotations. */
-#ifndef FORMATS_ARRAYS_ANNOTATIONS_JSON_SCAN_H
-#define FORMATS_ARRAYS_ANNOTATIONS_JSON_SCAN_H
+ * refuse those words, although they are among the faults that must be found. */
+#ifndef FORMATS_ARRAYS_JSON_JSON_SCAN_H
+#define FORMATS_ARRAYS_JSON_JSON_SCAN_H
 
 #include "base/arena.h"
 #include "base/span.h"

@@ -1,0 +1,83 @@
+#include "src/output/numbering.h"
+
+#include <inttypes.h>
+
+#include "base/files.h"
+#include "formats/arrays/hub/folders.h"
+#include "src/output/listing.h"
+
+/* Returns how many shards of the same series and total the object has. */
+static uint64_t count_in_series(json_t *counts, const struct shard_number *shard, bool adds)
+{
+    const char *key = (const char *)shard->series.at;
+    const uint64_t count = count_of(json_object_getn(counts, key, span_size(shard->series)));
+    if (adds)
+        json_object_setn_new_nocheck(counts, key, span_size(shard->series),
+                                     json_from_count(count + 1));
+    return count;
+}
+
+static bool rename_file(const struct file_sink *sink, const char *from, const char *to,
+                        struct error *err)
+{
+    char *old = text_printf("%s/%s/%s", sink->staging->payload, sink->subfolder, from);
+    char *new = text_printf("%s/%s/%s", sink->staging->payload, sink->subfolder, to);
+    const bool is_renamed = (old && new &&rename_unless_taken(old, new)) ||
+                            fail_errno(err, "%s: cannot write %s", sink->staging->name, to);
+    free(old);
+    free(new);
+    return is_renamed;
+}
+
+/* `names` maps each old name to the new one. */
+static void update_listing(struct file_sink *sink, const json_t *names)
+{
+    struct buffer listing = {.failed = sink->listing.failed};
+    const int lead = (int)strlen(sink->subfolder) + (sink->subfolder[0] != '\0');
+    for (size_t at = 0; at < sink->listing.size;) {
+        const char *path = (const char *)sink->listing.data + at,
+                   *new = text_at(names, path + lead);
+        buffer_append(&listing, path, (size_t)lead);
+        listing_add(&listing, *new ? new : path + lead);
+        at += strlen(path) + 1;
+    }
+    buffer_free(&sink->listing);
+    sink->listing = listing;
+}
+
+bool close_numbering_gaps(struct file_sink *sink, struct error *err)
+{
+    if (!sink->base.written_rows)
+        return true;
+    json_t *totals = json_object(), *numbers = json_object(), *names = json_object();
+    json_t *written = json_object(), *rows;
+    const char *name;
+    struct shard_number shard;
+    json_object_foreach (sink->base.written_rows, name, rows) {
+        if (read_shard_number(name, &shard))
+            count_in_series(totals, &shard, true);
+    }
+    bool going = true;
+    json_object_foreach (sink->base.written_rows, name, rows) {
+        const bool has_gaps =
+            read_shard_number(name, &shard) && count_in_series(totals, &shard, false) < shard.total;
+        char *new = !has_gaps ? strdup(name)
+                              : text_printf("%.*s%.*" PRIu64 "-of-%.*" PRIu64 "%s",
+                                            (int)span_size(shard.series), name, shard.digits,
+                                            count_in_series(numbers, &shard, true), shard.digits,
+                                            count_in_series(totals, &shard, false), shard.rest);
+        going = going &&
+                ((new &&json_object_set_nocheck(written, new, rows) == 0 &&
+                  json_object_set_new_nocheck(names, name, json_string_nocheck(new)) == 0) ||
+                 fail_memory(err)) &&
+                (strcmp(new, name) == 0 || rename_file(sink, name, new, err));
+        free(new);
+    }
+    update_listing(sink, names);
+    json_decref(sink->base.written_rows);
+    sink->base.written_rows = written;
+    json_decref(totals);
+    json_decref(numbers);
+    json_decref(names);
+    return going;
+}
