@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import array_data, array_peers, box_data, box_peers, game_data, game_peers
+from bench import array_data, array_peers, box_data, box_peers, game_data, game_peers, table_data, table_peers
 from bench.inputs import MATRIX, Case, Order, Peer, from_seed
 from bench.measure import Program
 
@@ -244,8 +244,47 @@ ANNOTATED = [
         ("near",),
     ),
 ]
+PYARROW = checked_by(Peer("pyarrow's read", table_peers.read_parquet), 0.8)
+WITH_THREADS = ("check", "clean", "convert", "threads")
+TABLES = [
+    Case(
+        "parquet-photos",
+        "parquet",
+        30,
+        table_data.parquet_photos,
+        checked_by(Peer("datasets, with decoding", table_peers.decode_with_datasets), 2),
+        WITH_THREADS,
+        RESIZE,
+    ),
+    Case("parquet-columns", "parquet", 150, table_data.parquet_columns, PYARROW, WITH_THREADS),
+    Case("parquet-lists", "parquet", 100, table_data.parquet_lists, PYARROW, ("check", "threads")),
+    Case(
+        "arrow",
+        "arrow",
+        200,
+        table_data.arrow,
+        checked_by(Peer("pyarrow, min and max", table_peers.read_arrow)),
+        ("check", "clean", "convert"),
+    ),
+    Case(
+        "jsonl",
+        "jsonl",
+        60,
+        table_data.json_lines,
+        checked_by(Peer("polars.read_ndjson", table_peers.read_json_lines)),
+        WITH_THREADS,
+    ),
+    Case(
+        "hdf5",
+        "hdf5",
+        25,
+        table_data.hdf5,
+        checked_by(Peer("h5py, min and max", table_peers.check_hdf5), 2),
+        WITH_THREADS,
+    ),
+]
 # The shards of a family are made from its first case.
-CASES = [*SHOGI, *ARRAYS, *ANNOTATED, *CHESS_AND_GO]
+CASES = [*SHOGI, *ARRAYS, *ANNOTATED, *TABLES, *CHESS_AND_GO]
 
 
 def shards_of(source: Case, order: Order) -> Path:

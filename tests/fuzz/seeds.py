@@ -26,6 +26,7 @@ from tests.e2e.formats.go.test_leelazero import game as go_game
 from tests.e2e.kinds import cifar, table, usi_lines
 from tests.e2e.pictures import lossless_jpeg, photo, saved, tiff_of
 from tests.e2e.support import DATA, ROOT, good, read, report, tar_of, text, write, zip_of, zstd
+from tests.e2e.tables import hdf5, ipc, parquet, photos
 
 STORED = DATA / "version-1"
 IMAGES, LABELS = digits(4, shape=(4, 4))
@@ -173,6 +174,17 @@ def arrays():
     }
 
 
+def tables():
+    table = photos(2).append_column("objects", [[{"bbox": [[1, 2, 3, 4]], "category": [1]}] * 2])
+    hdf5("a.h5", {"compression": "gzip"}, x=np.eye(4, 3), y=[0, 1, 1, 0], name=list("abcd"))
+    line = {"x": [[1, 2.5], [3, 4]], "label": "a", "objects": [{"bbox": [1, 2, 3, 4]}], "m": {}}
+    return {
+        "arrow": [[read(parquet("a.parquet", table))], [ipc(table)]],
+        "hdf5": [[read("a.h5")]],
+        "jsonl": [[f"{json.dumps(line)}\n".encode() * 3]],
+    }
+
+
 def annotations():
     shapes = [
         {"segmentation": [[1, 1, 6, 1, 6, 6.5]], "keypoints": [2, 2, 2]},
@@ -260,7 +272,7 @@ def compact(document, *left_out):
 
 def all_seeds():
     """By target, the files of each variant. It writes into the working folder."""
-    return shogi() | board_games() | arrays() | annotations() | documents()
+    return shogi() | board_games() | arrays() | tables() | annotations() | documents()
 
 
 def write_seeds(folder):

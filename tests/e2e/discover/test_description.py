@@ -65,9 +65,6 @@ def test_names_from_the_data_stay_text():
         ("brain.nii", bytes(344) + b"n+1\0" + rng.bytes(99), "NIfTI"),
         ("data.mdb", bytes(16) + b"\xde\xc0\xef\xbe" + rng.bytes(99), "LMDB"),
         ("more.7z", b"7z\xbc\xaf\x27\x1c" + rng.bytes(99), "7z"),
-        ("part-0.parquet", b"PAR1\x15" + rng.bytes(99), "Parquet"),
-        ("train.h5", b"\x89HDF\r\n\x1a\n" + rng.bytes(99), "HDF5"),
-        ("train.jsonl", b'{"text": "words"}\n', "JSON Lines"),
         ("games.pgn", b'[Event "?"]\n\n1. e4 *\n', "PGN"),
     ],
 )

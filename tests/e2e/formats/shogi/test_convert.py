@@ -150,7 +150,7 @@ def test_inputs_of_several_formats_convert_to_one_file():
         ("clean a.hcpe b.psv -o c.hcpe", "one file cannot hold both"),
         ("clean a.hcpe -o c.psv", "convert changes it"),
         ("convert c.hcp -o d.hcpe", "fields that it lacks"),
-        ("convert a.hcpe -o d.parquet", "--to"),
+        ("convert a.hcpe -o d.json", "--to"),
         ("convert a.hcpe -o d.gz", "--to"),
         ("clean a.hcpe -o d.hcpe.bz2", ".gz, .zst and .xz only"),
         ("convert a.hcpe -o d.psv.lz4", ".gz, .zst and .xz only"),
