@@ -4,7 +4,16 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import array_data, array_peers, box_data, box_peers, game_data, game_peers, table_data, table_peers
+from bench import (
+    array_data,
+    array_peers,
+    box_data,
+    box_peers,
+    game_data,
+    game_peers,
+    table_data,
+    table_peers,
+)
 from bench.inputs import MATRIX, Case, Order, Peer, from_seed
 from bench.measure import Program
 

@@ -9,7 +9,10 @@ import numpy as np
 from bench.array_data import classes, fashion, noise, photographs
 from bench.inputs import Order
 
-FEATURES = {"image": {"_type": "Image"}, "label": {"names": list("abcdefghij"), "_type": "ClassLabel"}}
+FEATURES = {
+    "image": {"_type": "Image"},
+    "label": {"names": list("abcdefghij"), "_type": "ClassLabel"},
+}
 COLUMNS = 16
 WIDTH = 256
 
@@ -21,7 +24,9 @@ def photo_table(order: Order) -> Any:
     count = order.count(sum(map(len, photos)) // len(photos), least=10)
     images = [{"bytes": photos[i % len(photos)], "path": f"{i}.jpg"} for i in range(count)]
     table = pa.table({"image": images, "label": np.arange(count) % 10})
-    return table.replace_schema_metadata({"huggingface": json.dumps({"info": {"features": FEATURES}})})
+    return table.replace_schema_metadata(
+        {"huggingface": json.dumps({"info": {"features": FEATURES}})}
+    )
 
 
 def as_parquet(order: Order, table: Any, **options: Any) -> Path:
@@ -77,6 +82,8 @@ def hdf5(order: Order) -> Path:
 
     images, labels = fashion(order, order.count(440, least=100))
     with h5py.File(order.folder / "a.h5", "w") as file:
-        file.create_dataset("images", data=images, chunks=(64, *images.shape[1:]), compression="gzip")
+        file.create_dataset(
+            "images", data=images, chunks=(64, *images.shape[1:]), compression="gzip"
+        )
         file["labels"] = labels
     return order.folder / "a.h5"

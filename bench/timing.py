@@ -57,7 +57,9 @@ def time_round(step: Step, timing: Timing, outputs: Path) -> None:
     report = step.run()
     wall, own = time.perf_counter() - start, time.process_time() - own
     # If the step starts a program, this process only waits for it and reads its report.
-    cpu = children_cpu() - children or own
+    # A call of the Python package may start the HDF5 plug-in, whose time then counts too.
+    children = children_cpu() - children
+    cpu = children if children > own else children + own
     if cpu < timing.cpu:
         timing.cpu, timing.serial_share = cpu, serial_share(report)
     timing.wall = min(timing.wall, wall)

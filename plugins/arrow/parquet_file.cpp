@@ -245,11 +245,8 @@ struct parquet_file : arrow_file {
         ARROW_ASSIGN_OR_RAISE(cursor->file,
                               parquet::arrow::FileReader::Make(limited_pool(), std::move(reader),
                                                                arrow_settings(part.batch_rows)));
-        std::vector<int> wanted;
-        for (size_t column = part.first_column; column < part.end_column; column++)
-            wanted.insert(wanted.end(), leaves[column].begin(), leaves[column].end());
         ARROW_ASSIGN_OR_RAISE(cursor->batches, cursor->file->GetRecordBatchReader(
-                                                   {static_cast<int>(part.group)}, wanted));
+                                                   std::vector{static_cast<int>(part.group)}));
         return cursor;
     }
 };

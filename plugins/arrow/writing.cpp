@@ -128,6 +128,10 @@ arrow::Status start_parquet(arrow_writer &writer,
             settings.disable_dictionary(leaf.path())
                 ->disable_statistics(leaf.path())
                 ->compression(leaf.path(), arrow::Compression::UNCOMPRESSED);
+        /* Trying a dictionary for floats takes most of the time, and seldom helps. */
+        if (leaf.physical_type() == parquet::Type::FLOAT ||
+            leaf.physical_type() == parquet::Type::DOUBLE)
+            settings.disable_dictionary(leaf.path());
         if (codecs.size() == static_cast<size_t>(leaves->num_columns()))
             settings.compression(leaf.path(), codecs[static_cast<size_t>(i)]);
     }
@@ -188,20 +192,11 @@ bool accepts(const arrow_writer *writer, const arrow_file *file)
     return writer->schema == file->schema || writer->schema->Equals(*file->schema, false);
 }
 
-bool pack(arrow_rows *const *parts, size_t part_count, const size_t *runs, size_t run_count,
-          arrow_output output, arrow_problem *problem)
+bool pack(const arrow_rows *rows, const size_t *runs, size_t run_count, arrow_output output,
+          arrow_problem *problem)
 {
     return run_call(problem, [&]() -> arrow::Status {
-        arrow::FieldVector fields;
-        arrow::ArrayVector columns;
-        for (size_t i = 0; i < part_count; i++) {
-            const arrow::RecordBatch &part = *static_cast<const owned_rows *>(parts[i])->batch;
-            fields.insert(fields.end(), part.schema()->fields().begin(),
-                          part.schema()->fields().end());
-            columns.insert(columns.end(), part.columns().begin(), part.columns().end());
-        }
-        const auto whole =
-            arrow::RecordBatch::Make(arrow::schema(fields), parts[0]->array.length, columns);
+        const auto &whole = static_cast<const owned_rows *>(rows)->batch;
         output_stream stream(output);
         ARROW_ASSIGN_OR_RAISE(const auto writer, arrow::ipc::MakeStreamWriter(
                                                      &stream, whole->schema(), write_options()));

@@ -70,6 +70,7 @@ def check(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
 ) -> Report:
     """Reads files or arrays, and changes nothing.
@@ -142,6 +143,8 @@ def check(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
     """
     return run_command("check", **locals())
@@ -256,6 +259,7 @@ def clean(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
 ) -> Report:
     """Writes the good records in their own format.
@@ -337,6 +341,8 @@ def clean(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
     """
     return run_command("clean", **locals())
@@ -410,6 +416,7 @@ def convert(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
     dtype: DType | None = None,
     normalize: bool | None = None,
@@ -500,12 +507,14 @@ def convert(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
         dtype: Store the data as this type, such as float16.
         normalize: Scale 8- and 16-bit pixels to 0..1.
         layout: Put pictures' channels first or last.
-        fit: How `resize` meets another aspect ratio: crop, pad or stretch. Default: pad for images
-            with boxes, and otherwise crop.
+        fit: How `resize` meets another aspect ratio: crop, pad, stretch, or short to scale only the
+            short side to that size. Default: pad for images with boxes, and otherwise crop.
     """
     return run_command("convert", **locals())
 
@@ -559,6 +568,7 @@ def init(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
 ) -> Report:
     """If the data passes, writes a config (by default shardvet.ini) and a baseline.
@@ -624,6 +634,8 @@ def init(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
     """
     return run_command("init", **locals())

@@ -69,6 +69,7 @@ OPTIONS: dict[str, tuple[str | None, tuple[str, ...]]] = {
     "image_suffix": ("TEXT", ("check", "clean", "convert", "init", "show")),
     "mask_suffix": ("TEXT", ("check", "clean", "convert", "init", "show")),
     "mask_map": ("MAP|FILE", ("check", "clean", "convert", "init", "show")),
+    "box_format": ("FORM", ("check", "clean", "convert", "init", "show")),
     "stats": (None, ("check", "clean", "convert", "init")),
     "dtype": ("TYPE", ("convert",)),
     "normalize": (None, ("convert",)),

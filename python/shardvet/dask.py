@@ -72,6 +72,7 @@ def check(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
 ) -> Report:
     """Does what shardvet.check does, on a cluster.
@@ -143,6 +144,8 @@ def check(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
     """
     return run_check(**locals())
@@ -214,6 +217,7 @@ def convert(
     image_suffix: str | None = None,
     mask_suffix: str | None = None,
     mask_map: str | Iterable[str] | None = None,
+    box_format: str | None = None,
     stats: bool | None = None,
     dtype: DType | None = None,
     normalize: bool | None = None,
@@ -302,11 +306,13 @@ def convert(
         mask_suffix: How masks' names end, such as _gtFine_labelIds.png.
         mask_map: The classes of masks' values or colours: 255=1, 128..255=1, #ff0000=2, or a file
             of colours.
+        box_format: What the four numbers of a box in Parquet, Arrow or JSON Lines are: xywh, xyxy,
+            cxcywh, or `none` if they are no box. Default: the form that fits the images.
         stats: Decode JPEG fully, for pixel statistics.
         dtype: Store the data as this type, such as float16.
         normalize: Scale 8- and 16-bit pixels to 0..1.
         layout: Put pictures' channels first or last.
-        fit: How `resize` meets another aspect ratio: crop, pad or stretch. Default: pad for images
-            with boxes, and otherwise crop.
+        fit: How `resize` meets another aspect ratio: crop, pad, stretch, or short to scale only the
+            short side to that size. Default: pad for images with boxes, and otherwise crop.
     """
     return run_convert(**locals())

@@ -16,7 +16,7 @@ static const struct inference_rules rules = {.is_lenient = true,
 
 struct first_batch {
     struct arrow_reader *reader;
-    const struct arrow_batch *batch;
+    const struct row_batch *batch;
 };
 
 enum rule rule_of_problem(const struct arrow_problem *problem)
@@ -29,29 +29,18 @@ enum rule rule_of_problem(const struct arrow_problem *problem)
 }
 
 /* Returns the lost page that holds a row of the batch, or NULL. */
-static const struct arrow_problem *find_lost_page(const struct arrow_batch *batch, size_t index)
+static const struct arrow_problem *find_lost_page(const struct row_batch *batch, size_t index)
 {
-    for (size_t lane = 0; lane < batch->base.group->lane_count; lane++) {
-        const struct arrow_rows *rows = batch->base.rows[lane];
-        for (size_t i = 0; i < rows->lost_page_count; i++) {
-            if (batch->first_row + index - rows->lost_pages[i].first_row <
-                rows->lost_pages[i].row_count)
-                return &rows->lost_pages[i];
-        }
+    for (size_t i = 0; i < batch->rows->lost_page_count; i++) {
+        const struct arrow_problem *page = &batch->rows->lost_pages[i];
+        if (batch->first_row + index - page->first_row < page->row_count)
+            return page;
     }
     return NULL;
 }
 
-static bool has_lost_pages(const struct arrow_batch *batch)
-{
-    size_t count = 0;
-    for (size_t lane = 0; lane < batch->base.group->lane_count; lane++)
-        count += batch->base.rows[lane]->lost_page_count;
-    return count > 0;
-}
-
 /* `numbers` lists the leaves to take, or is NULL for all. */
-static void parse_row(struct arrow_reader *reader, const struct arrow_batch *batch, size_t index,
+static void parse_row(struct arrow_reader *reader, const struct row_batch *batch, size_t index,
                       const size_t *numbers, size_t count, struct sample *sample)
 {
     const struct arrow_problem *page = find_lost_page(batch, index);
@@ -66,7 +55,7 @@ static void parse_row(struct arrow_reader *reader, const struct arrow_batch *bat
     for (size_t i = 0; i < count; i++) {
         const size_t number = numbers ? numbers[i] : i;
         const struct leaf *leaf = leaf_at(&reader->leaves, number);
-        add_leaf_item(leaf, number, row_batch_column(&batch->base, leaf->column), (int64_t)index,
+        add_leaf_item(leaf, number, batch->rows->array.children[leaf->column], (int64_t)index,
                       &reader->files, sample);
         has_text |= leaf->storage.is_text;
     }
@@ -81,7 +70,7 @@ static void parse_first_rows(const void *context, struct first_records *first)
     const struct first_batch *own = context;
     const size_t leaves = leaf_count(&own->reader->leaves);
     const size_t most = max_u64(MAX_SAMPLED_CELLS / leaves, MIN_SAMPLED_ROWS);
-    for (size_t i = 0; i < min_u64(own->batch->base.count, min_u64(most, MAX_SAMPLED_RECORDS)); i++)
+    for (size_t i = 0; i < min_u64(own->batch->count, min_u64(most, MAX_SAMPLED_RECORDS)); i++)
         parse_row(own->reader, own->batch, i, NULL, leaves,
                   add_first_record(first, own->reader->dataset));
 }
@@ -135,7 +124,7 @@ static void apply_features(struct arrow_reader *reader, struct leaf *leaf)
         field->ignored.values[field->ignored.count++] = -1;
 }
 
-bool find_arrow_schema(struct arrow_reader *reader, const struct arrow_batch *first,
+bool find_arrow_schema(struct arrow_reader *reader, const struct row_batch *first,
                        struct error *err)
 {
     json_t *header = describe_leaves(&reader->leaves);
@@ -156,14 +145,14 @@ bool find_arrow_schema(struct arrow_reader *reader, const struct arrow_batch *fi
 static bool fill_whole(const struct arrow_reader *reader, struct table *table, size_t number,
                        struct item *item)
 {
-    const struct arrow_batch *batch = table->priv;
+    const struct row_batch *batch = table->priv;
     const struct leaf *leaf = leaf_at(&reader->leaves, number);
     const struct item named = item_named(span_of_text(leaf->name));
     const size_t index = name_index_find(&reader->inferred.names, &named);
     const struct field *field = index == NO_FIELD ? NULL : field_at(&table->schema, index);
     if (!field || field->form != FORM_DENSE || reader->leaves.may_have_boxes ||
-        has_lost_pages(batch) ||
-        !take_whole_leaf(leaf, number, row_batch_column(&batch->base, leaf->column),
+        batch->rows->lost_page_count > 0 ||
+        !take_whole_leaf(leaf, number, batch->rows->array.children[leaf->column],
                          (int64_t)table->count, &table->arena, item) ||
         item->dtype != field->dtype || item->cell.size != field_size(field))
         return false;

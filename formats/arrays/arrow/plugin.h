@@ -53,16 +53,14 @@ struct arrow_problem {
     char message[256];
 };
 
-/* Says what to read: some adjacent columns of a row group. An IPC file is one row group, whose
- * columns are read together. */
+/* Says which row group to read, and how many rows at a time. An IPC file is one row group. */
 struct arrow_part {
-    size_t group, first_column, end_column;
-    size_t batch_rows;
+    size_t group, batch_rows;
 };
 
 /* Rows that have been read. They may outlast their file. */
 struct arrow_rows {
-    struct ArrowArray array; /* A struct with a child for each of the part's columns. */
+    struct ArrowArray array; /* A struct with a child for each column. */
     /* These pages could not be read, and their rows hold nulls or zeros. */
     const struct arrow_problem *lost_pages;
     size_t lost_page_count;
@@ -102,10 +100,10 @@ struct arrow_plugin {
     void (*close_cursor)(struct arrow_cursor *cursor);
     void (*close_rows)(struct arrow_rows *rows);
 
-    /* Serialises rows for `write_packed`. `parts` together have all columns. `runs` has the first
+    /* Serialises rows for `write_packed`. `runs` has the first
      * row and the length of each run that is kept. */
-    bool (*pack)(struct arrow_rows *const *parts, size_t part_count, const size_t *runs,
-                 size_t run_count, struct arrow_output output, struct arrow_problem *problem);
+    bool (*pack)(const struct arrow_rows *rows, const size_t *runs, size_t run_count,
+                 struct arrow_output output, struct arrow_problem *problem);
 
     /* Starts a file with the container, schema and compression of another. */
     struct arrow_writer *(*open_copy)(const struct arrow_file *like, struct arrow_output output,

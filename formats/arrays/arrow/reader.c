@@ -22,7 +22,7 @@ static bool enter_group(struct arrow_reader *reader)
     const uint64_t bytes =
         min_u64(max_u64(leaf_count(leaves) * BYTES_PER_LEAF, TABLE_BYTES), MAX_BATCH_BYTES);
     reader->group = row_group_open(reader->plugin, reader->file, reader->next_group++, bytes, most);
-    reader->next_row = reader->next_turn = 0;
+    reader->next_row = 0;
     return reader->group != NULL;
 }
 
@@ -39,12 +39,12 @@ static uint64_t bytes_of_rows(const struct arrow_reader *reader, uint64_t rows)
     return (uint64_t)((double)reader->size * (double)rows / (double)max_u64(reader->rows, 1));
 }
 
-static void describe_problem(const struct arrow_reader *reader, const struct arrow_batch *own,
+static void describe_problem(const struct arrow_reader *reader, const struct row_batch *own,
                              struct batch *batch)
 {
-    const struct arrow_problem *problem = &own->base.problem;
+    const struct arrow_problem *problem = &own->problem;
     const bool is_parquet = reader->container == CONTAINER_PARQUET;
-    const uint64_t rows = is_parquet ? own->base.group->rows - own->first_row : problem->row_count;
+    const uint64_t rows = is_parquet ? own->group->rows - own->first_row : problem->row_count;
     const uint64_t bytes = is_parquet ? bytes_of_rows(reader, rows)
                            : rows     ? 0
                                       : reader->size - min_u64(reader->position, reader->size);
@@ -63,19 +63,17 @@ static void describe_problem(const struct arrow_reader *reader, const struct arr
     batch->stored_bytes = bytes;
 }
 
-static bool decode(const struct arrow_reader *reader, struct arrow_batch *own, struct batch *batch,
+static bool decode(const struct arrow_reader *reader, struct row_batch *own, struct batch *batch,
                    struct error *err)
 {
-    own->is_decoded = true;
-    if (!row_batch_decode(&own->base, reader->dataset->cancelled))
-        return fail(err, "interrupted");
-    if (own->base.problem.kind == PROBLEM_OF_PROCESS)
-        return fail(err, "%s", own->base.problem.message);
-    const bool has_rows = !own->base.problem.kind && !own->base.is_skipped;
-    batch->count = has_rows ? own->base.count : 0;
+    row_batch_decode(own);
+    if (own->problem.kind == PROBLEM_OF_PROCESS)
+        return fail(err, "%s", own->problem.message);
+    const bool has_rows = !own->problem.kind;
+    batch->count = has_rows ? own->count : 0;
     batch->stored_bytes = has_rows ? batch->stored_bytes : 0;
     batch->is_decoded = batch->count > 0;
-    if (own->base.problem.kind && !own->base.is_skipped)
+    if (own->problem.kind)
         describe_problem(reader, own, batch);
     return true;
 }
@@ -86,23 +84,22 @@ static void release_batch(void *priv)
 }
 
 /* An IPC file tells its rows and its size only as it is read. Returns false at its end. */
-static bool advance_in_ipc(struct arrow_reader *reader, const struct arrow_batch *own,
+static bool advance_in_ipc(struct arrow_reader *reader, const struct row_batch *own,
                            struct batch *batch)
 {
     if (batch->count > 0) {
-        batch->stored_bytes =
-            own->base.rows[0]->position - min_u64(reader->position, own->base.rows[0]->position);
+        batch->stored_bytes = own->rows->position - min_u64(reader->position, own->rows->position);
         reader->position += batch->stored_bytes;
     }
-    reader->next_row += batch->count + own->base.problem.row_count;
-    if (batch->count > 0 || own->base.problem.row_count > 0)
+    reader->next_row += batch->count + own->problem.row_count;
+    if (batch->count > 0 || own->problem.row_count > 0)
         return true;
-    if (!own->base.problem.kind)
+    if (!own->problem.kind)
         batch->stored_bytes = reader->size - min_u64(reader->position, reader->size);
-    if (reader->lacks_end && !own->base.problem.kind && reader->container == CONTAINER_IPC_FILE)
+    if (reader->lacks_end && !own->problem.kind && reader->container == CONTAINER_IPC_FILE)
         add_notice(&reader->base.notices, SCOPE_STRAY, RULE_TRUNCATED, NULL,
                    "the file has no footer, so loaders cannot open it");
-    if (reader->lacks_end && !own->base.problem.kind && reader->container == CONTAINER_IPC_STREAM) {
+    if (reader->lacks_end && !own->problem.kind && reader->container == CONTAINER_IPC_STREAM) {
         add_whole_finding(
             &reader->base.notices, RULE_TRUNCATED,
             "the stream has no end marker, so it may have been cut between two record "
@@ -122,29 +119,30 @@ static bool claim_rows(struct arrow_reader *reader, struct batch *batch, struct 
 {
     struct row_group *group = reader->group;
     const bool is_counted = group->rows != UNKNOWN_ROWS;
-    struct arrow_batch own = {
-        .base = {group, reader->next_turn++,
-                 is_counted ? min_u64(group->batch_rows, group->rows - reader->next_row) : 0},
-        .first_row = reader->next_row};
+    struct row_batch own = {
+        .group = group,
+        .first_row = reader->next_row,
+        .count = is_counted ? min_u64(group->part.batch_rows, group->rows - reader->next_row) : 0};
     group->users++;
     batch->first_record = reader->group_start + reader->next_row;
-    batch->count = own.base.count;
+    batch->count = own.count;
     batch->stored_bytes = bytes_of_rows(reader, batch->count);
-    /* If one lane has most of the work, other workers had better turn to other files than wait. */
-    const bool decodes_now = !group->is_even || !reader->has_schema || reader->dataset->may_resume;
+    /* Workers decode small row groups at once. A larger one can only be decoded in order. */
+    const bool decodes_now =
+        own.count != group->rows || !reader->has_schema || reader->dataset->may_resume;
     bool going = (!decodes_now || decode(reader, &own, batch, err)) &&
                  (reader->has_schema || batch->count == 0 || find_arrow_schema(reader, &own, err));
     struct table *table = going ? begin_table(reader, batch) : NULL;
     void *kept = table ? arena_copy(&table->arena, &own, sizeof own) : NULL;
     if (!kept) {
-        row_batch_release(&own.base);
+        row_batch_release(&own);
         return going && fail_memory(err);
     }
     table->priv = kept;
     table->release_priv = release_batch;
     table->first_record = batch->first_record;
     batch->is_decoded = batch->count > 0;
-    if (is_counted ? (reader->next_row += own.base.count) == group->rows
+    if (is_counted ? (reader->next_row += own.count) == group->rows
                    : !advance_in_ipc(reader, &own, batch))
         leave_group(reader);
     return true;
@@ -178,7 +176,7 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
     if (!batch->is_decoded)
         return true;
     struct table *table = table_of(batch);
-    struct arrow_batch *own = table->priv;
+    struct row_batch *own = table->priv;
     if (!own->is_decoded && !decode(reader, own, batch, err))
         return false;
     return batch->count == 0 ||

@@ -29,22 +29,15 @@ struct arrow_reader {
 
     size_t next_group;
     struct row_group *group;
-    uint64_t group_start, next_row, next_turn;
+    uint64_t group_start, next_row;
     uint64_t position; /* How much of an IPC file has been read. */
-};
-
-/* A table's `priv`. */
-struct arrow_batch {
-    struct row_batch base;
-    uint64_t first_row; /* It counts from the start of the row group. */
-    bool is_decoded;
 };
 
 /* reader.c: takes a reader whose file is open. */
 void begin_arrow_reading(struct arrow_reader *reader);
 
 /* filling.c: the first makes the reader's schema from a decoded batch. */
-bool find_arrow_schema(struct arrow_reader *reader, const struct arrow_batch *first,
+bool find_arrow_schema(struct arrow_reader *reader, const struct row_batch *first,
                        struct error *err);
 /* Returns false without memory. */
 bool fill_arrow_table(struct arrow_reader *reader, struct table *table);

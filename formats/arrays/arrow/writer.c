@@ -34,10 +34,10 @@ void pack_arrow_rows(const struct table *table, const struct selection *selectio
     buffer_append(out, &kept, sizeof kept);
     struct arrow_problem problem;
     out->failed |=
-        runs.failed || (kept > 0 && !batch->group->plugin->pack(
-                                        batch->rows, batch->group->lane_count,
-                                        BUFFER_ITEMS(&runs, size_t), BUFFER_COUNT(&runs, size_t[2]),
-                                        (struct arrow_output){append_to_buffer, out}, &problem));
+        runs.failed ||
+        (kept > 0 && !batch->group->plugin->pack(
+                         batch->rows, BUFFER_ITEMS(&runs, size_t), BUFFER_COUNT(&runs, size_t[2]),
+                         (struct arrow_output){append_to_buffer, out}, &problem));
     buffer_free(&runs);
 }
 

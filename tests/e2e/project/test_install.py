@@ -10,6 +10,8 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import h5py
+import pyarrow.parquet
 import pytest
 from PIL import Image
 
@@ -18,16 +20,17 @@ from tests.e2e.support import BUILD, ROOT, SANITIZED, read, report, without_run,
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(SANITIZED, reason="it does not use this build")]
 SOURCES = (
-    "CMakeLists.txt LICENSE README.md base cmake formats include kernels pyproject.toml python src"
+    "CMakeLists.txt LICENSE README.md base cmake formats include kernels plugins pyproject.toml "
+    "python src"
 )
 PLAIN_WHEELS = ROOT / "build-package/stage/plain"
 # Read a library's licence before you add it here, and in docs/library.md.
 BUNDLED = (
-    "Lerc archive bz2 csv deflate expat gif inih isal jansson jpeg lzma png16 popt tiff utf8proc "
-    "webp webpdemux xxhash yaml zstd"
+    "Lerc aec archive bz2 csv deflate expat gif inih isal jansson jpeg lzf lzma png16 popt sz tiff "
+    "utf8proc webp webpdemux xxhash yaml zstd"
 )
 # Every manylinux system has these.
-SYSTEM_LIBRARIES = {"c", "gcc_s", "m", "stdc++", "z"}
+SYSTEM_LIBRARIES = {"c", "dl", "gcc_s", "m", "pthread", "rt", "stdc++", "z"}
 
 
 def call(*command, **options):
@@ -73,17 +76,31 @@ def install(wheel, env):
     return package
 
 
-def assert_uses_its_own_libraries(binary):
+def assert_uses_its_own_libraries(binary, needed=("archive", "tiff")):
     found = re.findall(r"lib([\w+]+)\S* => (.*)", succeed("ldd", binary))
     own = {name for name, path in found if path.startswith(os.getcwd())}
-    assert {"archive", "tiff"} <= own <= {*BUNDLED.split(), "sharpyuv"}  # Newer libwebp needs it.
+    # Newer versions of libwebp need sharpyuv.
+    assert set(needed) <= own <= {*BUNDLED.split(), "sharpyuv", "arrow", "parquet"}
     assert {name for name, _ in found} - own <= SYSTEM_LIBRARIES
+
+
+def write_files_for_plugins():
+    pyarrow.parquet.write_table(pyarrow.table({"x": [0.5, 1.5, 2, 3, 4]}), "five.parquet")
+    with h5py.File("five.h5", "w") as file:
+        file.create_dataset("x", data=IMAGES[:5], compression="lzf")
+    return "five.parquet", "five.h5"
+
+
+def assert_has_the_plugins(folder):
+    assert_uses_its_own_libraries(folder / "lib/shardvet-plugins/arrow.so", ["arrow", "parquet"])
+    assert_uses_its_own_libraries(folder / "lib/shardvet-plugins/hdf5", ["lzf"])
 
 
 def assert_has_the_licences(folder):
     names = " ".join(os.listdir(folder / "third-party")).replace("-", "")
-    wanted = [*BUNDLED.lower().split(), "fastfloat"]
+    wanted = [*BUNDLED.lower().split(), "fastfloat", "hdf5"]
     assert [name for name in wanted if f"lib{name}" not in names] == []
+    assert b"Apache Arrow" in read(folder / "third-party/arrow/NOTICE.txt")
     assert b"NVIDIA" in read(folder / "third-party/cuda-runtime")
     assert b"LESSER GENERAL PUBLIC" in read(folder / "common-licenses/LGPL-2.1")
     assert list(folder.glob("libcsv-source/*.orig.tar.*"))
@@ -105,7 +122,7 @@ def assert_agrees_with_the_build(program):
     with zipfile.ZipFile("methods.zip", "w") as archive:
         for method in (zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA):
             archive.write("hcpe.hcpe", f"{method}.hcpe", method)
-    for path in (*inputs, "tiffs", "methods.zip"):
+    for path in (*inputs, *write_files_for_plugins(), "tiffs", "methods.zip"):
         packaged = report("check", path, program=program)
         assert without_run(packaged) == without_run(report("check", path))
     for extension in ("tar", "tar.gz", "tar.xz", "tar.zst"):
@@ -123,6 +140,9 @@ def test_the_packages_work_away_from_the_checkout():
     assert_uses_its_own_libraries(package.resolve() / "_native.abi3.so")
     assert_uses_its_own_libraries(package.resolve() / "bin/shardvet")
     assert_has_the_licences(next(package.parent.glob("shardvet-*.dist-info/licenses")))
+    assert_has_the_plugins(package.resolve())
+    program = "import shardvet, sys; print(shardvet.check(sys.argv[1:]).records)"
+    assert succeed("env/bin/python", "-c", program, *write_files_for_plugins()) == "10\n"
     assert_is_typed("env/bin/python")
     shutil.rmtree("env")
 
@@ -130,6 +150,7 @@ def test_the_packages_work_away_from_the_checkout():
     folder.mkdir()
     succeed("tar", "-xf", tarball, "--strip-components=1", "-C", folder)
     assert_uses_its_own_libraries(folder / "bin/shardvet")
+    assert_has_the_plugins(folder)
     assert_has_the_licences(folder / "licenses")
     os.symlink(folder / "bin/shardvet", "link")
     assert_agrees_with_the_build("./link")

@@ -10,7 +10,12 @@ from tests.e2e.tables import rules, tensors
 
 def rows(count=40):
     return [
-        {"x": [[i, 1], [2, i / 2 if i % 2 else 3]], "label": i % 3, "text": f"ü\n{i}", "m": {"a": i}}
+        {
+            "x": [[i, 1], [2, i / 2 if i % 2 else 3]],
+            "label": i % 3,
+            "text": f"ü\n{i}",
+            "m": {"a": i},
+        }
         for i in range(count)
     ]
 

@@ -89,11 +89,9 @@ def test_polygons_and_what_is_lost():
     notes = report(
         "convert", coco(document, segmentation=crowd, iscrowd=1), "--to", "yolo", "-o", "y"
     )["notes"]
-    assert (
-        "run-length" in str(notes)
-        and "crowd regions" in str(notes)
-        and "polygons" not in str(notes)
-    )
+    assert "run-length" in str(notes)
+    assert "crowd regions" in str(notes)
+    assert "polygons" not in str(notes)
     assert len(read("y/labels/train/1.txt").splitlines()) == 1
     report("convert", "y", "--to", "coco", "-o", "c")
     before, after = COCO(f"d/{WRITTEN}"), COCO("c/annotations/instances_train.json")

@@ -111,7 +111,8 @@ def test_a_flip_index_of_another_length():
         SPLITS + b"nc: 2",
         b"\xef\xbb\xbf" + YAML.replace(b"\n", b"\r\n") + b"test:  # none\r\n",
         b"path: .\ntrain: [./images/train/]\nvalidation: images/val\nnames:\n  1: 'no'\n  0: cat",
-        b"train: ../images/train\nval: ../images/val\ntest: ../test/images\nnames: [a, b]\nroboflow: {a: 1}",
+        b"train: ../images/train\nval: ../images/val\ntest: ../test/images\n"
+        b"names: [a, b]\nroboflow: {a: 1}",
         YAML + b"download: |\n  open('ran', 'w')\nx: &a [1]\ny: [*a, *a]\n",
     ],
 )

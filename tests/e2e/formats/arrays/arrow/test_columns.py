@@ -142,7 +142,9 @@ def test_a_damaged_page_costs_only_its_rows(threads):
     options = {"compression": "none", "use_dictionary": False, "max_rows_per_page": 1000}
     parquet("a.parquet", numbers(), write_page_checksum=True, **options)
     flip("a.parquet", read("a.parquet").index(struct.pack("<d", numbers()["b"][54_321].as_py())))
-    document = report("clean", "a.parquet", "-o", "b.parquet", "--max-bad", "2%", "--threads", threads)
+    document = report(
+        "clean", "a.parquet", "-o", "b.parquet", "--max-bad", "2%", "--threads", threads
+    )
     assert (document["bad"], rules(document)) == (1000, {"checksum"})
     assert '54,000 to 54,999 are lost: in "b"' in document["findings"][0]["message"]
     kept = [row for row in range(100_000) if row // 1000 != 54]

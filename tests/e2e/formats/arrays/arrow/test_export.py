@@ -94,7 +94,10 @@ def test_boxes_are_kept_and_follow_the_short_side():
     report("convert", "y", "--to", "parquet", "-o", "out")
     train = loaded("out")["train"]
     boxes = [[30, 10, 20, 20], [0, 0, 40, 20]]
-    assert list(train["objects"]) == [{"bbox": boxes, "category": [1, 0]}, {"bbox": [], "category": []}]
+    assert list(train["objects"]) == [
+        {"bbox": boxes, "category": [1, 0]},
+        {"bbox": [], "category": []},
+    ]
     assert train.features["objects"]["category"].feature.names == ["cat", "dog"]
     report("convert", "y", "--to", "webdataset", "-o", "small", "--resize", 20, "--fit", "short")
     first, second = samples("small")

@@ -177,7 +177,10 @@ def test_a_saved_dataset_is_cleaned_and_its_caches_are_left_out():
     write("d/train/cache-1a2b.arrow", read("d/test/data-00000-of-00001.arrow"))
     assert report("clean", "d", "-o", "out", "--max-bad", "50%")["records"] == 13
     again = datasets.load_from_disk("out")
-    assert (list(again["train"]["label"]), again["train"].features) == ([0, 1, 2, 0, 2], train.features)
+    assert (list(again["train"]["label"]), again["train"].features) == (
+        [0, 1, 2, 0, 2],
+        train.features,
+    )
     assert again["train"].info.splits["train"].num_examples == 5
     os.remove("out/test/data-00000-of-00001.arrow")
     assert rules(report("check", "out", status=1)) == {"shard-missing"}

@@ -160,7 +160,9 @@ def test_encoded_images_are_decoded_and_cleaned(layout):
     document = report("clean", "a.h5", "-o", "b.h5", "--max-bad", "20%")
     assert found(document) == [(3, "truncated"), (11, "truncated")]
     report("convert", "b.h5", "-o", "out")
-    assert np.array_equal(tensors("out")["data"], [pixels(i) for i in range(20) if i not in (3, 11)])
+    assert np.array_equal(
+        tensors("out")["data"], [pixels(i) for i in range(20) if i not in (3, 11)]
+    )
 
 
 def test_each_file_may_be_one_sample():
