@@ -78,6 +78,21 @@ bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *en
     return is_valid;
 }
 
+bool encode_from_utf8(const char *encoding, struct span *text, struct buffer *room)
+{
+    size_t left = span_size(*text);
+    size_t space = left;
+    char *in = (char *)text->at;
+    char *out = buffer_reuse(room, space);
+    iconv_t converter = iconv_open(encoding, UTF8);
+    if ((intptr_t)converter == -1)
+        return false;
+    const bool is_encoded = out && iconv(converter, &in, &left, &out, &space) != (size_t)-1;
+    iconv_close(converter);
+    *text = (struct span){room->data, (const uint8_t *)out};
+    return is_encoded;
+}
+
 void text_decoder_free(struct text_decoder *decoder)
 {
     if (decoder->converter)

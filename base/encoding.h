@@ -73,4 +73,8 @@ bool decode_to_utf8(struct text_decoder *decoder, const struct text_encoding *en
                     struct span *text);
 void text_decoder_free(struct text_decoder *decoder);
 
+/* Replaces UTF-8 text with its form in an encoding that takes no more bytes. That form lies in
+ * `room`. After a failure, errno has the cause. */
+bool encode_from_utf8(const char *encoding, struct span *text, struct buffer *room);
+
 #endif

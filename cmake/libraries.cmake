@@ -27,7 +27,7 @@ foreach(pair inih:libinih-dev jansson:libjansson-dev libarchive:libarchive-dev l
 endforeach()
 
 # These have no pkg-config file on some systems.
-foreach(pair csv:csv.h deflate:libdeflate.h gif:gif_lib.h)
+foreach(pair bz2:bzlib.h csv:csv.h deflate:libdeflate.h gif:gif_lib.h)
   string(REPLACE ":" ";" pair ${pair})
   list(GET pair 0 name)
   list(GET pair 1 header)
@@ -60,6 +60,6 @@ endif()
 pkg_check_modules(LIBRARIES QUIET REQUIRED IMPORTED_TARGET ${modules})
 add_library(system_libraries INTERFACE)
 target_include_directories(system_libraries SYSTEM INTERFACE
-  ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR} ${fast_float_INCLUDE_DIR} ${gif_INCLUDE_DIR})
+  ${bz2_INCLUDE_DIR} ${csv_INCLUDE_DIR} ${deflate_INCLUDE_DIR} ${fast_float_INCLUDE_DIR} ${gif_INCLUDE_DIR})
 target_link_libraries(system_libraries INTERFACE
-  PkgConfig::LIBRARIES ${csv_LIBRARY} ${deflate_LIBRARY} ${gif_LIBRARY} Threads::Threads m)
+  PkgConfig::LIBRARIES ${bz2_LIBRARY} ${csv_LIBRARY} ${deflate_LIBRARY} ${gif_LIBRARY} Threads::Threads m)

@@ -15,6 +15,7 @@ struct coding;
 struct dataset;
 struct feature_set;
 struct format;
+struct game_faults;
 struct game_filters;
 struct record_hash;
 struct shard_schema;
@@ -199,6 +200,10 @@ struct convert_ops {
 /* For a family whose records are positions of a game. A field that the family lacks is 0. */
 struct position_ops {
     field_set ply_field, target_field, rating_field, ending_field; /* The filters need these. */
+    field_set repeat_field;                /* --drop-repeats needs this, in whole games. */
+    const struct game_faults *game_faults; /* NULL if no format holds whole games. */
+    bool filters_boards; /* --drop-in-check, --drop-tactical and --min-pieces apply. */
+    field_set move_field;
     field_set state_fields;             /* Without these fields, a position is its board alone. */
     const struct family *compares_with; /* Another family of the same game, or NULL. */
     const struct target_ops *targets;   /* NULL if the targets cannot be averaged or fitted. */

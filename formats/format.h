@@ -54,6 +54,7 @@ struct severity_override {
 /* A request to check one batch, and to add its good records to the statistics. */
 struct check_request {
     struct compute *compute;
+    const struct format *source;
     struct records records;
     fault_set *faults;   /* Gets one entry for each record. */
     fault_set uncounted; /* A record with one of these faults stays out of the statistics. */
@@ -149,7 +150,7 @@ struct bare_record_ops {
     void (*find_faults)(const struct format *format, struct compute *compute,
                         const uint8_t *records, size_t count, fault_set *faults);
     bool (*is_sound)(const struct format *format, const uint8_t *record);
-    /* Calls gpu_begin_records with the format's kernel. */
+    /* Optional. Calls gpu_begin_records with the format's kernel. */
     void (*begin_on_gpu)(const struct format *format, struct gpu_queue *queue, size_t count);
 };
 
@@ -203,7 +204,7 @@ struct format_traits {
     bool is_incidental;       /* Logs and notes have this format too. */
     bool is_self_play; /* It holds self-play data under names that do not say so, such as X.gz. */
     bool has_known_schema; /* Its arrays hold the positions of a game. */
-    bool is_of_games;      /* It is read and written through shogi's `struct game_format`. */
+    bool is_of_games;      /* It is read and written through a `struct game_format`. */
     bool has_game_lengths; /* A game's length is known when its positions are checked. */
     bool needs_every_ply;  /* A game cannot be written with some of its positions left out. */
     bool keeps_games;     /* --dedupe, --shuffle and --split treat each of its games as one unit. */

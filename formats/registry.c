@@ -19,6 +19,7 @@
     X(hcpe3_format) \
     X(pack_format) \
     X(csa_format) \
+    X(kif_format) \
     X(usi_format) \
     X(plain_format) \
     X(chess_bin_format) \
@@ -26,6 +27,10 @@
     X(chess_plain_format) \
     X(bullet_format) \
     X(bullet_text_format) \
+    X(marlin_format) \
+    X(viri_format) \
+    X(pgn_format) \
+    X(epd_format) \
     X(lc0_format) \
     X(tfrecord_format) \
     X(katago_format) \

@@ -11,7 +11,14 @@ struct game_filters {
     uint64_t min_moves, min_rating;
     unsigned endings; /* It has a bit for each ending that passes. */
     bool keeps_all_plies;
+    bool drops_in_check, drops_tactical;
+    uint64_t min_pieces;
 };
+
+static inline bool filters_boards(const struct game_filters *filters)
+{
+    return filters->drops_in_check || filters->drops_tactical || filters->min_pieces;
+}
 
 static inline HOST_DEVICE bool filters_positions(const struct game_filters *filters)
 {

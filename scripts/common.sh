@@ -2,8 +2,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
-BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libcsv-dev libdeflate-dev
-    libfast-float-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev
+BUILD_PACKAGES=(build-essential cmake pkg-config libarchive-dev libbz2-dev libcsv-dev
+    libdeflate-dev libfast-float-dev libgif-dev libinih-dev libjansson-dev libjpeg-dev liblzma-dev libpng-dev
     libpopt-dev libisal-dev libtiff-dev libutf8proc-dev libwebp-dev libxxhash-dev libzstd-dev
     libexpat1-dev libhdf5-dev liblzf-dev libyaml-dev python3-pip zlib1g-dev)
 PYTHON_PACKAGES=(python3-dev python3-venv)

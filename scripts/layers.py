@@ -31,6 +31,7 @@ LAYERS = """
     formats/
     formats/common/
     formats/shards/
+    formats/games/
     formats/shogi/
     formats/shogi/positions/
     formats/shogi/games/
@@ -39,6 +40,9 @@ LAYERS = """
     formats/chess/
     formats/chess/stockfish/
     formats/chess/bullet/
+    formats/chess/games/
+    formats/chess/conversion.c
+    formats/chess/family.c
     formats/chess/lc0/
     formats/arrays/schema/
     formats/arrays/

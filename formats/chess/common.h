@@ -25,9 +25,33 @@ static ALWAYS_INLINE struct chess_counter chess_counter_begin(const struct check
         .uncounted = request->uncounted,
         .filters = filters_positions(request->filters) ? request->filters : NULL,
         .presets = request->presets,
-        .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS),
+        .drops_skips = request->target && !(request->target->fields & CHESS_FIELD_SKIPS) &&
+                       !request->filters->keeps_all_plies,
+        .drops_resultless = request->target && !(request->target->fields & CHESS_FIELD_GAPS),
     };
 }
+
+/* Takes back the fault of castling rights that are sound in Chess960. */
+static inline unsigned chess_with_960(unsigned faults, const struct chess_sample *sample)
+{
+    return faults & CHESS_CASTLING_RIGHTS && !chess_invalid_rights(&sample->position)
+               ? faults & ~(unsigned)CHESS_CASTLING_RIGHTS
+               : faults;
+}
+
+/* filters.c: every format's `check` goes through the second of these. It decodes the records if the
+ * first is true. */
+bool chess_looks_at_boards(const struct check_request *request);
+void chess_filter_and_check(const struct check_request *request,
+                            void (*check)(const struct check_request *request));
+
+/* marlin.c: returns all faults of a record of marlinformat. */
+unsigned marlin_faults(const struct chess_kernels *kernels, const uint8_t *record,
+                       struct chess_sample *sample);
+/* Gives a record 0 to 4 points, by how much of it is right. */
+unsigned marlin_points(const struct chess_kernels *kernels, const uint8_t *record);
+/* Returns false for a fault that the decoded sample explains. */
+bool describe_marlin(const uint8_t *record, fault_set fault, struct buffer *out);
 
 /* Implements a format's `check`, given what the kernels found for each record. */
 void chess_check_results(const struct check_request *request,
@@ -42,6 +66,8 @@ struct chess_sample chess_sample_at(const struct format *format, const struct re
 void chess_describe(const struct format *format, const struct records *records, size_t index,
                     fault_set fault, struct buffer *out);
 json_t *chess_show(const struct format *format, const struct records *records, size_t index);
+void chess_describe_sample(const struct chess_sample *sample, fault_set fault, struct buffer *out);
+json_t *chess_show_sample(const struct format *format, const struct chess_sample *sample);
 
 #define CHESS_FIELD_LOOK (256 * KIB)
 
@@ -84,7 +110,7 @@ field_set fields_from_counts(const struct field_counts *counts, const struct for
 extern const struct severity_override stockfish_severities[], bullet_severities[];
 
 enum {
-    CHESS_TENSOR_COUNT = 12,
+    CHESS_TENSOR_COUNT = 13,
 };
 
 extern const struct tensor chess_tensors[CHESS_TENSOR_COUNT];

@@ -1,6 +1,7 @@
 #include "formats/chess/chess.h"
 
-#include "formats/chess/common.h"
+#include "base/text.h"
+#include "formats/chess/games/games.h"
 #include "formats/common/dataset.h"
 #include "formats/common/transcode.h"
 #include "formats/shards/layout.h"
@@ -27,6 +28,21 @@ static int64_t game_of(const struct conversion *conversion, size_t index)
     return (int64_t)place.game;
 }
 
+/* Changes what the target cannot hold. The check has left out the samples for which that is wrong.
+ */
+static struct chess_sample fitted(const struct conversion *conversion, struct chess_sample sample)
+{
+    const field_set lost = conversion->fields & ~conversion->target->fields;
+    if (lost & CHESS_FIELD_960 && chess_nonstandard_rights(&sample.position) &&
+        !chess_invalid_rights(&sample.position))
+        sample.position.castling = 0;
+    if (sample.targets.is_skipped &&
+        (lost & CHESS_FIELD_SKIPS ||
+         (lost & CHESS_FIELD_GAPS && conversion->filters->keeps_all_plies)))
+        sample.targets = chess_stockfish_targets(0, sample.targets.ply, sample.targets.result);
+    return sample;
+}
+
 static void encode_chunk(const struct conversion *conversion, size_t first, void *chunk,
                          size_t count, struct buffer *out)
 {
@@ -43,7 +59,7 @@ static void encode_chunk(const struct conversion *conversion, size_t first, void
                                          : conversion->fields,
                           game_of(conversion, first + i), out);
         else
-            samples[kept++] = samples[i];
+            samples[kept++] = fitted(conversion, samples[i]);
     }
     if (kept > 0)
         conversion->target->write->encode(conversion->compute, samples, kept, out);
@@ -86,6 +102,8 @@ void chess_convert(const struct conversion *conversion, struct buffer *out)
         if (rows->size > 0 && !out->failed)
             shard_section_from_rows(conversion->schema, rows->data,
                                     rows->size / conversion->target->record_size, NULL, out);
+    } else if (conversion->source->traits.is_of_games && conversion->target->traits.is_of_games) {
+        pack_chess_games(conversion, out);
     } else if (conversion->source == conversion->target && conversion->target->write->rewrite) {
         conversion->target->write->rewrite(&conversion->selection, out);
     } else if (can_be_copied(conversion)) {
@@ -131,8 +149,22 @@ void chess_describe_loss(const void *opaque, field_set source, const struct form
     const struct chess_stats *stats = opaque;
     const field_set lost = source & ~target->fields;
     const field_set made_up = target == &chess_shard_format ? 0 : target->fields & ~source;
+    const uint64_t unscored = outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN);
     if (lost & (CHESS_FIELD_MOVE | CHESS_FIELD_PLY))
-        buffer_print(out, "The output has no place for moves or plies. ");
+        buffer_printf(out, "The output has no place for moves%s. ",
+                      target->fields & CHESS_FIELD_PLY ? "" : " or plies");
+    if (lost & CHESS_FIELD_PLAYERS)
+        buffer_print(
+            out,
+            "The games' tags, comments and variations are lost, except for results and scores. ");
+    if (stats->loses_rights)
+        buffer_print(out, "The output cannot hold the castling rights of Chess960, so they are "
+                          "cleared, and the positions that castle with them are left out. ");
+    if (unscored && lost & CHESS_FIELD_GAPS && target->fields & CHESS_FIELD_SKIPS)
+        buffer_printf(out,
+                      "The %s positions without a score get 32002, which trainers skip, or 0 with "
+                      "--all-plies. ",
+                      grouped(unscored).text);
     if (lost & CHESS_FIELD_STATE)
         buffer_print(out, "It shows each board from the side to move, without castling rights, en "
                           "passant or clocks. ");

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "formats/chess/chess.h"
-#include "formats/chess/common.h"
+#include "formats/chess/games/games.h"
 #include "formats/common/outcomes.h"
 
 static const struct state_member stats_members[] = {
@@ -9,6 +9,8 @@ static const struct state_member stats_members[] = {
     MEMBER("unforeseen_moves", struct chess_stats, unexpected_moves, &as_count),
     MEMBER("skips_left_out", struct chess_stats, skips_left_out, &as_count),
     MEMBER("distrusted", struct chess_stats, unreliable, &as_count),
+    MEMBER("resultless_left_out", struct chess_stats, resultless_left_out, &as_count),
+    MEMBER("loses_rights", struct chess_stats, loses_rights, &as_flag),
     MEMBER("has_long_clocks", struct chess_stats, has_long_clocks, &as_flag),
 };
 static const struct coding as_stats = STRUCT_OF(stats_members);
@@ -35,9 +37,15 @@ static void check_whole(const struct whole_check *whole)
             grouped(stats->unexpected_moves).text);
     if (!whole->origin && stats->skips_left_out)
         add_note(whole->notices,
-                 "Of the filtered positions, %s are left out because their score, 32002, means "
-                 "\"skip this entry\", which the output cannot say.",
+                 "Of the filtered positions, %s are left out because they have no score, or the "
+                 "score 32002, which means "
+                 "\"skip this entry\". The output cannot say that. --all-plies writes them with 0.",
                  grouped(stats->skips_left_out).text);
+    if (!whole->origin && stats->resultless_left_out)
+        add_note(whole->notices,
+                 "Of the filtered positions, %s are left out because they have no result, and the "
+                 "output needs one.",
+                 grouped(stats->resultless_left_out).text);
     if (!whole->origin && stats->unreliable)
         add_note(whole->notices,
                  "Of the filtered positions, %s are left out because they follow an illegal "
@@ -68,13 +76,18 @@ static const struct convert_ops convert_ops = {
 static const struct position_ops position_ops = {
     .ply_field = CHESS_FIELD_PLY,
     .target_field = CHESS_FIELD_TARGETS,
+    .rating_field = CHESS_FIELD_PLAYERS,
+    .ending_field = CHESS_FIELD_REASON,
+    .move_field = CHESS_FIELD_MOVE,
+    .game_faults = &chess_game_faults,
+    .filters_boards = true,
     .state_fields = CHESS_FIELD_STATE,
 };
 
 const struct family chess_family = {
     .name = "chess",
-    .faults = {FAULT_RULES(CHESS_FAULTS), .undecodable = CHESS_UNDECODABLE,
-               .filtered = CHESS_FILTERED},
+    .faults = {FAULT_RULES(CHESS_FAULTS), .undecodable = CHESS_UNREPLAYABLE,
+               .filtered = CHESS_FILTERED | CHESS_LEFT_OUT},
     .stats = &stats_ops,
     .shards = &shard_ops,
     .convert = &convert_ops,

@@ -117,8 +117,8 @@ bool read_uci(struct span word, const struct chess_position *position, uint16_t 
         return false;
     const char *promotion = span_size(word) ? strchr(promotions, *word.at | 0x20) : NULL;
     unsigned kind = chess_kind_between(position, from, to);
-    if (position->by_type[CHESS_KING] >> from & 1 && from == 4U + 56 * position->turn &&
-        (to == from + 2 || to + 2 == from)) {
+    if (kind != CHESS_CASTLING && position->by_type[CHESS_KING] >> from & 1 &&
+        from == 4U + 56 * position->turn && (to == from + 2 || to + 2 == from)) {
         to = to > from ? from + 3 : from - 4;
         kind = CHESS_CASTLING;
     }
@@ -126,4 +126,11 @@ bool read_uci(struct span word, const struct chess_position *position, uint16_t 
     *move =
         (uint16_t)chess_move(from, to, kind, promotion ? (unsigned)(promotion - promotions) : 0);
     return promotion || !span_size(word);
+}
+
+bool read_points(struct span word, int *result)
+{
+    *result =
+        (span_is(word, "1.0") || span_is(word, "1")) - (span_is(word, "0.0") || span_is(word, "0"));
+    return *result || span_is(word, "0.5") || span_is(word, "1/2");
 }

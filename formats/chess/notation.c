@@ -77,7 +77,7 @@ static char *spell_rights(char *at, uint64_t castling)
     return at;
 }
 
-void chess_print_fen(struct buffer *out, const struct chess_position *position)
+void chess_print_epd(struct buffer *out, const struct chess_position *position)
 {
     char fen[MAX_FEN];
     char *at = spell_board(fen, position);
@@ -85,10 +85,16 @@ void chess_print_fen(struct buffer *out, const struct chess_position *position)
     *at++ = ' ';
     at = spell_rights(at, position->castling);
     buffer_append(out, fen, (size_t)(at - fen));
-    buffer_printf(
-        out, " %s %u",
-        position->en_passant < CHESS_NO_SQUARE ? chess_square_word(position->en_passant).text : "-",
-        position->clock);
+    buffer_printf(out, " %s",
+                  position->en_passant < CHESS_NO_SQUARE
+                      ? chess_square_word(position->en_passant).text
+                      : "-");
+}
+
+void chess_print_fen(struct buffer *out, const struct chess_position *position)
+{
+    chess_print_epd(out, position);
+    buffer_printf(out, " %u", position->clock);
 }
 
 void chess_print_diagram(struct buffer *out, const struct chess_position *position)

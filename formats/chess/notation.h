@@ -19,6 +19,8 @@ struct chess_word chess_move_word(unsigned move);
 
 /* Prints all fields but the move number. A castling rook outside a corner is named by its file. */
 void chess_print_fen(struct buffer *out, const struct chess_position *position);
+/* Leaves out the clock too. */
+void chess_print_epd(struct buffer *out, const struct chess_position *position);
 void chess_print_diagram(struct buffer *out, const struct chess_position *position);
 
 /* `fault` is one bit that kernels/chess/legality.h gives, or CHESS_NO_LEGAL_MOVE. */

@@ -126,9 +126,13 @@ static void encode(enum chess_packing packing, const struct chess_sample *sample
 }
 
 #define LOOPS(name, packing)                                                                       \
-    static void check_##name(const struct check_request *request)                                  \
+    static void check_all_##name(const struct check_request *request)                              \
     {                                                                                              \
         check(packing, request);                                                                   \
+    }                                                                                              \
+    static void check_##name(const struct check_request *request)                                  \
+    {                                                                                              \
+        chess_filter_and_check(request, check_all_##name);                                         \
     }                                                                                              \
     static void decode_##name(const struct compute *compute, const struct records *records,        \
                               size_t first, size_t count, void *samples)                           \

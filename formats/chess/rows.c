@@ -9,6 +9,7 @@ const struct tensor chess_tensors[CHESS_TENSOR_COUNT] = {
     {COLUMN("fullmove", fullmove, "I32")},
     {COLUMN("move", move, "I16"), .field = CHESS_FIELD_MOVE},
     {COLUMN("score", score, "I16")},
+    {COLUMN("rook_files", rook_files, "U8"), .rank = 1, .shape = {2}, .field = CHESS_FIELD_960},
     {COLUMN("board", board, "U8"), .rank = 1, .shape = {CHESS_SQUARES}},
     {COLUMN("turn", turn, "U8")},
     {COLUMN("castling", castling, "U8")},
@@ -22,11 +23,29 @@ static const struct chess_row *row_at(const struct records *records, size_t inde
     return (const struct chess_row *)record_at(records, index);
 }
 
+/* Returns the bits K, Q, k and q for rooks on any file. */
+static uint8_t wings_of(const struct chess_position *position)
+{
+    unsigned wings = 0;
+    for (unsigned side = CHESS_WHITE; side <= CHESS_BLACK; side++) {
+        const uint64_t rooks = position->castling & chess_back_rank(side);
+        const uint64_t below = (position->by_type[CHESS_KING] & position->by_side[side]) - 1;
+        wings |= (unsigned)(((rooks & ~below) != 0) | ((rooks & below) != 0) << 1) << 2 * side;
+    }
+    return (uint8_t)wings;
+}
+
+static bool is_960(const struct chess_row *row)
+{
+    return row->rook_files[CHESS_WHITE] | row->rook_files[CHESS_BLACK];
+}
+
 void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t game,
                    struct buffer *rows)
 {
     const struct chess_position *position = &sample->position;
     const struct chess_targets *targets = &sample->targets;
+    const bool has_result = targets->result != CHESS_NO_RESULT;
     struct chess_row row = {
         .game = game,
         .ply = targets->ply,
@@ -36,8 +55,9 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
         .score = (int16_t)(targets->is_skipped ? 0 : targets->score),
         .turn = position->turn,
         .en_passant = (int8_t)(position->en_passant < CHESS_NO_SQUARE ? position->en_passant : -1),
-        .result = targets->result,
-        .known = (targets->is_skipped ? 0 : CHESS_KNOWS_SCORE) | CHESS_KNOWS_RESULT |
+        .result = (int8_t)(has_result ? targets->result : 0),
+        .known = (targets->is_skipped ? 0 : CHESS_KNOWS_SCORE) |
+                 (has_result ? CHESS_KNOWS_RESULT : 0) |
                  (fields & CHESS_FIELD_MOVE ? CHESS_KNOWS_MOVE : 0) |
                  (fields & CHESS_FIELD_PLY ? CHESS_KNOWS_PLY : 0)};
     for (uint64_t left = chess_occupied(position); left; left &= left - 1) {
@@ -47,6 +67,12 @@ void chess_add_row(const struct chess_sample *sample, field_set fields, int64_t 
                       CHESS_ROW_BLACK * (position->by_side[CHESS_BLACK] >> square & 1));
     }
     row.castling = (uint8_t)chess_rights_bits(position->castling);
+    if (fields & CHESS_FIELD_960 && chess_nonstandard_rights(position) &&
+        !chess_invalid_rights(position)) {
+        row.rook_files[CHESS_WHITE] = (uint8_t)position->castling;
+        row.rook_files[CHESS_BLACK] = (uint8_t)(position->castling >> 56);
+        row.castling = wings_of(position);
+    }
     buffer_append(rows, &row, sizeof row);
 }
 
@@ -69,8 +95,9 @@ int64_t chess_row_game(const struct records *records, size_t index)
 static struct chess_targets targets_of(const struct chess_row *row)
 {
     const bool is_skipped = !(row->known & CHESS_KNOWS_SCORE);
-    return (struct chess_targets){(int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score),
-                                  (uint16_t)row->ply, row->result, is_skipped};
+    return (struct chess_targets){
+        (int16_t)(is_skipped ? CHESS_SKIP_SCORE : row->score), (uint16_t)row->ply,
+        (int8_t)(row->known & CHESS_KNOWS_RESULT ? row->result : CHESS_NO_RESULT), is_skipped};
 }
 
 /* Collects each bit of the squares' codes in a bitboard. Returns false if a code has more bits. */
@@ -110,8 +137,10 @@ static bool read_row(const struct chess_row *row, struct chess_sample *sample)
         position->by_side[CHESS_WHITE] |= pieces & ~planes[CHESS_ROW_CODE_BITS - 1];
         position->by_side[CHESS_BLACK] |= pieces & planes[CHESS_ROW_CODE_BITS - 1];
     }
-    position->castling = chess_rights_of(row->castling);
-    return codes_fit &&
+    position->castling =
+        is_960(row) ? row->rook_files[CHESS_WHITE] | (uint64_t)row->rook_files[CHESS_BLACK] << 56
+                    : chess_rights_of(row->castling);
+    return codes_fit && (!is_960(row) || row->castling == wings_of(position)) &&
            chess_occupied(position) == (planes[0] | planes[1] | planes[2] | planes[3]) &&
            row->turn <= CHESS_BLACK && row->castling < 16 && row->en_passant >= -1 &&
            row->en_passant < CHESS_SQUARES &&
@@ -120,21 +149,26 @@ static bool read_row(const struct chess_row *row, struct chess_sample *sample)
 
 /* Writes the faults of at most CHESS_PREFILTER_GROUP rows. */
 static void find_faults(enum simd_level simd, const struct chess_row *rows, size_t count,
-                        fault_set *faults)
+                        field_set fields, fault_set *faults)
 {
     const struct chess_prefilters *prefilters = chess_prefilters(simd);
     uint64_t undecided = prefilters && count == CHESS_PREFILTER_GROUP
                              ? prefilters->prefilter_rows(rows, faults)
                              : UINT64_MAX >> (CHESS_PREFILTER_GROUP - count);
+    for (size_t i = 0; fields & CHESS_FIELD_960 && i < count; i++)
+        undecided |= (uint64_t)is_960(&rows[i]) << i;
     for (; undecided; undecided &= undecided - 1) {
         const int i = trailing_zeros(undecided);
         struct chess_sample sample;
         faults[i] = read_row(&rows[i], &sample) ? chess_kernels(simd)->sample_faults(&sample)
                                                 : CHESS_POSITION_CODE;
+        faults[i] = is_960(&rows[i]) ? chess_with_960((unsigned)faults[i], &sample) : faults[i];
+        if (!(rows[i].known & CHESS_KNOWS_RESULT))
+            faults[i] &= ~(fault_set)CHESS_RESULT_RANGE;
     }
 }
 
-static void check(const struct check_request *request)
+static void check_all(const struct check_request *request)
 {
     /* A file has moves in all of its records or in none. */
     const field_set needed =
@@ -145,7 +179,7 @@ static void check(const struct check_request *request)
         const size_t count = min_u64(CHESS_PREFILTER_GROUP, request->records.count - first);
         const struct chess_row *rows = row_at(&request->records, first);
         fault_set *faults = request->faults + first;
-        find_faults(request->compute->simd, rows, count, faults);
+        find_faults(request->compute->simd, rows, count, fields, faults);
         for (size_t i = 0; i < count; i++) {
             counter.ignored = chess_ignored_faults(fields_of(&rows[i], fields) | needed);
             faults[i] =
@@ -154,6 +188,11 @@ static void check(const struct check_request *request)
     }
     counter.ignored = 0;
     chess_counter_end(&counter);
+}
+
+static void check(const struct check_request *request)
+{
+    chess_filter_and_check(request, check_all);
 }
 
 static void describe(const struct format *format, const struct records *records, size_t index,
@@ -182,7 +221,7 @@ const struct format chess_shard_format = {
     .family = &chess_family,
     .traits = {.lacks_own_bytes = true},
     .record_size = sizeof(struct chess_row),
-    .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME,
+    .fields = CHESS_STOCKFISH_FIELDS | CHESS_FIELD_GAME | CHESS_FIELD_960 | CHESS_FIELD_GAPS,
     .records =
         &(const struct record_ops){
             .check = check, .describe = describe, .show = chess_show, .decode = decode},

@@ -214,8 +214,12 @@ static bool fetch(struct reader *base, struct batch *batch, struct error *err)
         /* A missing field is reported as missing, and not also for the zero in its place. */
         const fault_set implied =
             parse.faults & CHESS_FIELD_MISSING ? CHESS_MOVE_MISSING | CHESS_PLY_MISMATCH : 0;
-        parse.faults |=
-            parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample) & ~implied;
+        unsigned found =
+            parse.faults & CHESS_UNDECODABLE ? 0 : kernels->sample_faults(&parse.sample);
+        found = state->fields & CHESS_FIELD_960 ? chess_with_960(found, &parse.sample) : found;
+        if (state->fields & CHESS_FIELD_GAPS)
+            found &= ~(unsigned)CHESS_RESULT_RANGE;
+        parse.faults |= found & ~implied;
         chess_normalise(&parse.sample);
         samples[i] = parse.sample;
         results[i] = (struct chess_entry_result){(uint32_t)parse.faults, parse.sample.targets,
@@ -280,10 +284,15 @@ bool chess_text_open(const struct opening *opening, struct reader **opened, stru
     return true;
 }
 
-static void check(const struct check_request *request)
+static void check_all(const struct check_request *request)
 {
     const struct text_batch *state = request->records.decoded;
     chess_check_results(request, BUFFER_ITEMS(&state->results, struct chess_entry_result));
+}
+
+static void check(const struct check_request *request)
+{
+    chess_filter_and_check(request, check_all);
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,

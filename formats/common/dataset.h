@@ -39,17 +39,17 @@ struct dataset {
     struct idle_processes *idle_processes;
     enum simd_level simd; /* For the kernels that readers run themselves. */
     enum purpose purpose;
-    const struct format *target; /* What --to names, or NULL. */
-    bool exports;                /* With PURPOSE_SHARDS, the shards are Parquet or WebDataset. */
+    const struct format *target;        /* What --to names, or NULL. */
     uint64_t shard_size, shard_records; /* What the options say, or 0. */
+    bool exports;     /* With PURPOSE_SHARDS, the shards are Parquet or WebDataset. */
     bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
     bool may_resume;  /* The engine may skip the `fetch` of a batch that an earlier run wrote. */
     bool is_cleaned;  /* The command is `clean`, so no batch grows much when it is written. */
     bool wants_every_message;
     /* The records are one training batch, in which rare labels and rows of zeros mean nothing. */
     bool is_one_batch;
-    unsigned needs;             /* The current pass's needs, or NEEDS_OF_CHECK between passes. */
     bool compares_boards_alone; /* Some of the chess data has no colours or castling rights. */
+    unsigned needs;             /* The current pass's needs, or NEEDS_OF_CHECK between passes. */
     /* If it is not NULL, each pass adds the stamp of each file that a manifest names. */
     _Atomic uint64_t *listed_stamp;
 
@@ -57,11 +57,11 @@ struct dataset {
     json_t *class_numbers;
     bool classes_are_named_by_option;
     bool classes_are_named_by_labels; /* A pass has found the names. */
-    uint64_t first_outlier;           /* Labels from this one up are outliers; 0 if none are. */
+    bool has_masks;                   /* The prescan has met masks. */
     unsigned object_traits;           /* What the prescan has found of enum object_trait. */
+    uint64_t first_outlier;           /* Labels from this one up are outliers; 0 if none are. */
     uint64_t most_keypoints;          /* The most keypoints that it has found in one object. */
     uint64_t box_classes; /* One more than the highest class that it has found in an object. */
-    bool has_masks;       /* The prescan has met masks. */
     struct mask_norms *mask_norms; /* What nearly all masks are like, if some others are not. */
     /* The prescan sets one of these when shards are written. */
     struct output_schema *output_schema;

@@ -97,7 +97,7 @@ static size_t read_batch(const struct reader *reader, const struct batch *batch)
         done += size;
         if (size < wanted)
             break;
-        if (gpu)
+        if (gpu && format->bare->begin_on_gpu)
             format->bare->begin_on_gpu(format, gpu, size / format->record_size);
     }
     return done;

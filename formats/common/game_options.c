@@ -20,8 +20,14 @@ bool filters_suit(const struct game_filters *filters, const struct format *sourc
         {filters->max_ply, fields & positions->ply_field, true, "max-ply", "ply numbers"},
         {filters->score_bound, fields & positions->target_field, true, "max-score", "scores"},
         {filters->drops_draws, fields & positions->target_field, false, "drop-draws", "results"},
-        {filters->drops_repeats, has_games && source->traits.is_of_games, true, "drop-repeats",
-         "whole games of shogi"},
+        {filters->drops_repeats, has_games && fields & positions->repeat_field, true,
+         "drop-repeats", "whole games of shogi"},
+        {filters->drops_in_check, positions->filters_boards, true, "drop-in-check",
+         "chess positions of NNUE data"},
+        {filters->min_pieces, positions->filters_boards, true, "min-pieces",
+         "chess positions of NNUE data"},
+        {filters->drops_tactical, positions->filters_boards && fields & positions->move_field, true,
+         "drop-tactical", "chess moves"},
         {filters->min_moves, has_games, false, "min-moves", "whole games"},
         {filters->min_rating, fields & positions->rating_field, false, "min-rating", "ratings"},
         {filters->endings, fields & positions->ending_field, false, "endings", "games' endings"},
@@ -32,9 +38,10 @@ bool filters_suit(const struct game_filters *filters, const struct format *sourc
                         uses[i].needs, source->name);
         if (uses[i].is_given && uses[i].cuts && cuts_games)
             return fail(err,
-                        "--%s leaves out single positions, which %s cannot express; write hcpe3, "
+                        "--%s leaves out single positions, which %s cannot express; write %s, "
                         "or a format of positions",
-                        uses[i].name, target->name);
+                        uses[i].name, target->name,
+                        positions->filters_boards ? "binpack" : "hcpe3");
     }
     return true;
 }

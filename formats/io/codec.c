@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-static const struct codec *const codecs[] = {&gzip_codec, &zstd_codec, &xz_codec, NULL};
+static const struct codec *const codecs[] = {&gzip_codec, &zstd_codec, &xz_codec, &bzip2_codec,
+                                             NULL};
 
 const struct codec *codec_of_bytes(const uint8_t *head, size_t size)
 {
@@ -33,8 +34,8 @@ const struct codec *codec_of_tar_name(const char *name)
 
 const char *unsupported_compression(const char *name)
 {
-    static const char *const extensions[] = {".bz2", ".lz4", ".lzma", ".br",   ".7z",   ".zip",
-                                             ".tar", ".tgz", ".txz",  ".tzst", ".zstd", ".gzip"};
+    static const char *const extensions[] = {".tbz2", ".lz4", ".lzma", ".br",   ".7z",   ".zip",
+                                             ".tar",  ".tgz", ".txz",  ".tzst", ".zstd", ".gzip"};
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(name, extensions[i]))
             return extensions[i];

@@ -55,6 +55,7 @@ struct codec {
 extern const struct codec gzip_codec;
 extern const struct codec zstd_codec;
 extern const struct codec xz_codec;
+extern const struct codec bzip2_codec;
 /* These two only decode. Their signatures are too short to be searched for. */
 extern const struct codec zlib_codec;
 extern const struct codec deflate_codec; /* Raw deflate, as in a zip. It has no `starts_member`. */
@@ -62,7 +63,7 @@ extern const struct codec deflate_codec; /* Raw deflate, as in a zip. It has no 
 /* These return NULL if no codec matches. */
 const struct codec *codec_of_bytes(const uint8_t *head, size_t size);
 const struct codec *codec_of_name(const char *name);
-/* Recognises .tgz, .txz and .tzst. */
+/* Recognises .tgz, .txz, .tzst and .tbz2. */
 const struct codec *codec_of_tar_name(const char *name);
 /* Returns the name's extension if no codec writes that compression or archive, or else NULL. */
 const char *unsupported_compression(const char *name);

@@ -26,8 +26,6 @@ static const struct file_type types[] = {
      SIGNATURE(0, "7z\xbc\xaf\x27\x1c")},
     {"RAR", .use = USE_DATA, "a RAR archive; unpack it first", ".rar ",
      SIGNATURE(0, "Rar!\x1a\x07")},
-    {"bzip2", .use = USE_DATA,
-     "bzip2-compressed; pipe it in with `bzip2 -dc FILE | shardvet check -`", ".bz2 .tbz2 "},
     {"shards", .use = USE_DATA,
      "a shard without its manifest; shards are checked as a whole folder", NULL,
      SIGNATURE(8, "{\"__metadata__\":{\"generator\":\"shardvet\"")},
@@ -63,10 +61,9 @@ static const struct file_type types[] = {
     {"raw photos", .use = USE_DATA, "a camera's raw photo" SAVE_AS_IMAGE,
      ".dng .cr2 .cr3 .nef .arw "},
 
-    {"PGN", .use = USE_DATA, "a PGN file of chess games, which shardvet does not read", ".pgn "},
     /* Go engines save their games as SGF beside the training data that they make of them. */
     {"SGF", .use = USE_UNKNOWN, "an SGF file of Go games, which shardvet does not read", ".sgf "},
-    {"KIF", .use = USE_DATA, "a KIF file of shogi games; save them as CSA", ".kif .kifu .ki2 "},
+    {"KI2", .use = USE_DATA, "a KI2 file of a shogi game; save it as KIF or CSA", ".ki2 .ki2u "},
 
     {"pickles", .use = USE_UNKNOWN, "a Python pickle, which is never loaded",
      ".pkl .pickle .joblib ", .may_be_weights = true, .may_be_labels = true},

@@ -48,12 +48,34 @@ static bool is_markup(const uint8_t *head, size_t size)
     return first < size && head[first] == '<';
 }
 
+/* A game of montyformat has no signature. It starts with Black's pieces, three bitboards whose bits
+ * give each piece's type, and the state of the game. */
+static bool is_montyformat(const uint8_t *head, size_t size)
+{
+    enum {
+        TURN = 32,
+        RIGHTS = 34,
+        ROOK_FILES = 38,
+        RESULT = 42
+    };
+    if (size <= RESULT)
+        return false;
+    const uint64_t black = load_le64(head);
+    const uint64_t fours = load_le64(head + 8), twos = load_le64(head + 16),
+                   ones = load_le64(head + 24);
+    const uint64_t occupied = fours | twos | ones;
+    const uint64_t kings = fours & twos;
+    return !(black & ~occupied) && !(kings & ones) && count_bits(kings) == 2 &&
+           count_bits(kings & black) == 1 && count_bits(occupied) <= 32 && head[TURN] <= 1 &&
+           head[RIGHTS] < 16 && !(load_le32(head + ROOK_FILES) & 0xf8f8f8f8) && head[RESULT] <= 2;
+}
+
 const char *other_unsupported_type(const uint8_t *head, size_t size)
 {
     static const struct signature others[] = {
         {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
         {0, "\xfd\x37zXZ", "compressed twice; decompress it once first"},
-        {4, "1AY&SY", "bzip2-compressed; pipe it in with `bzip2 -dc FILE | shardvet check -`"},
+        {4, "1AY&SY", "compressed twice; decompress it once first"},
         {0, "\x1f\x8b\x08", "compressed twice; decompress it once first"},
         {0, "\x28\xb5\x2f\xfd", "compressed twice; decompress it once first"},
     };
@@ -61,6 +83,8 @@ const char *other_unsupported_type(const uint8_t *head, size_t size)
     const char *meaning = match(others, COUNT_OF(others), head, size);
     if (meaning)
         return meaning;
+    if (is_montyformat(head, size))
+        return "montyformat, which shardvet does not read; export its games as viriformat or PGN";
     if (size < shortest_text || !is_text(head, size))
         return NULL;
     return is_markup(head, size) ? "an HTML or XML page, probably saved by a failed download"

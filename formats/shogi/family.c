@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "formats/common/outcomes.h"
-#include "formats/shogi/shogi.h"
+#include "formats/shogi/games/games.h"
 #include "kernels/shogi/stats.h"
 
 enum {
@@ -116,6 +116,8 @@ static const struct position_ops position_ops = {
     .target_field = SHOGI_FIELD_TARGETS,
     .rating_field = SHOGI_FIELD_PLAYERS,
     .ending_field = SHOGI_FIELD_REASON,
+    .repeat_field = SHOGI_FIELD_GAME,
+    .game_faults = &shogi_game_faults,
     .targets = &shogi_target_ops,
 };
 

@@ -43,6 +43,7 @@ static enum chess_break replay(struct chess_chain *place, const uint8_t *stem, s
 #define CHESS_KERNELS                                                                              \
     {                                                                                              \
         .find_faults = find_faults, .unpack = chess_unpack, .sample_faults = chess_sample_faults,  \
+        .unpack_marlin = chess_unpack_marlin, .step = chess_step, .play_san = chess_play_san,      \
         .begin = chess_chain_begin, .advance = chess_chain_advance,                                \
         .read_entry = chess_chain_read_entry, .replay = replay                                     \
     }

@@ -85,6 +85,28 @@ void chess_pack(enum chess_packing packing, const struct chess_sample *sample, u
     (packing == CHESS_BIN ? pack_bin : pack_bullet)(sample, record);
 }
 
+static unsigned marlin_code(const struct chess_position *position, unsigned square)
+{
+    return position->castling >> square & 1
+               ? CHESS_MARLIN_CASTLING_ROOK | side_on(position, square) << 3
+               : bullet_code(position, square);
+}
+
+void chess_pack_marlin(const struct chess_sample *sample, uint8_t *record)
+{
+    const struct chess_position *position = &sample->position;
+    memset(record, 0, CHESS_MARLIN_SIZE);
+    store_le64(record, chess_occupied(position));
+    pack_nibbles(position, marlin_code, record + CHESS_MARLIN_NIBBLES);
+    record[CHESS_MARLIN_STATE] = (uint8_t)(position->turn << 7 | position->en_passant);
+    record[CHESS_MARLIN_CLOCK] = (uint8_t)min_u64(position->clock, UINT8_MAX);
+    store_le16(record + CHESS_MARLIN_FULLMOVE, sample->fullmove);
+    store_le16(record + CHESS_MARLIN_SCORE,
+               (uint16_t)chess_turn_score(sample->targets.score, position->turn));
+    record[CHESS_MARLIN_RESULT] =
+        (uint8_t)(1 + chess_turn_score(sample->targets.result, position->turn));
+}
+
 static unsigned stem_code(const struct chess_position *position, unsigned square)
 {
     const unsigned type = chess_type_on(position, square);

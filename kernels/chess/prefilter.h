@@ -6,6 +6,8 @@
 #define KERNELS_CHESS_PREFILTER_H
 
 #include "kernels/chess/chain.h"
+#include "kernels/chess/games.h"
+#include "kernels/chess/marlin.h"
 #include "kernels/chess/record.h"
 #include "kernels/chess/row.h"
 #include "kernels/compute.h"
@@ -70,6 +72,11 @@ struct chess_kernels {
     unsigned (*unpack)(enum chess_packing packing, const uint8_t *record,
                        struct chess_sample *sample);
     unsigned (*sample_faults)(const struct chess_sample *sample);
+    unsigned (*unpack_marlin)(const uint8_t *record, struct chess_sample *sample);
+
+    /* These two are the functions of games.h. */
+    unsigned (*step)(struct chess_position *position, unsigned move);
+    unsigned (*play_san)(struct chess_position *position, struct chess_san san);
 
     /* These three are the chess_chain_ functions of chain.h. */
     void (*begin)(struct chess_chain *chain, const uint8_t *stem);

@@ -10,6 +10,7 @@ struct __attribute__((packed, may_alias)) chess_row {
     int32_t ply, clock, fullmove;
     uint16_t move;
     int16_t score;
+    uint8_t rook_files[2]; /* Zeros, unless the rights are those of Chess960. */
     uint8_t board[CHESS_SQUARES];
     uint8_t turn, castling;
     int8_t en_passant, result;

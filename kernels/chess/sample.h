@@ -9,6 +9,7 @@ enum {
     CHESS_MAX_SCORE = 32000,
     CHESS_SKIP_SCORE = 32002, /* This score tells Stockfish's trainer to skip the entry. */
     CHESS_LAST_PLY = 16383,
+    CHESS_NO_RESULT = INT8_MIN, /* Only a format with CHESS_FIELD_GAPS gives it this meaning. */
 };
 
 /* The score and the result are for the side to move. */
@@ -30,6 +31,17 @@ CHESS_INLINE struct chess_targets chess_stockfish_targets(int score, unsigned pl
     const struct chess_targets targets = {(int16_t)score, (uint16_t)ply, (int8_t)result,
                                           score == CHESS_SKIP_SCORE};
     return targets;
+}
+
+/* Turns White's score or result into that of the side to move, or back. */
+CHESS_INLINE int16_t chess_turn_score(int score, unsigned turn)
+{
+    return (int16_t)(turn == CHESS_WHITE ? score : score < -INT16_MAX ? INT16_MAX : -score);
+}
+
+static inline uint16_t chess_ply_of(unsigned fullmove, unsigned turn)
+{
+    return (uint16_t)min_u64(2 * (fullmove - (fullmove > 0)) + turn, UINT16_MAX);
 }
 
 CHESS_INLINE unsigned chess_target_faults(const struct chess_sample *sample)

@@ -12,7 +12,9 @@ struct chess_stats {
     uint64_t unexpected_moves; /* Moves in a file whose first records have none. */
     uint64_t skips_left_out;   /* Entries marked to be skipped, which the output cannot express. */
     uint64_t unreliable;       /* Entries after an illegal move, or just before a chain broke. */
+    uint64_t resultless_left_out;
     bool has_long_clocks;
+    bool loses_rights; /* The output cannot hold the castling rights of Chess960. */
 };
 
 /* Adjusts each entry's faults to the input's fields and the filters, and counts the good ones. */
@@ -23,7 +25,7 @@ struct chess_counter {
     uint64_t ignored, uncounted, seen;
     const struct game_filters *filters; /* NULL if there are none. */
     const uint64_t *presets;            /* Points to the next record's preset faults, or is NULL. */
-    bool drops_skips;
+    bool drops_skips, drops_resultless;
 };
 
 CHESS_INLINE void chess_counter_end(const struct chess_counter *counter)
@@ -50,6 +52,11 @@ CHESS_INLINE uint64_t chess_counter_add(struct chess_counter *counter, uint64_t 
     if (counter->filters &&
         filters_drop(counter->filters, targets.ply + 1U, targets.score, targets.result == 0))
         return faults | CHESS_FILTERED;
+    if (counter->drops_resultless && targets.result == CHESS_NO_RESULT &&
+        !(found & CHESS_RESULT_RANGE)) {
+        counter_add(&counter->stats->resultless_left_out, 1);
+        return faults | CHESS_FILTERED;
+    }
     if (counter->drops_skips && targets.is_skipped) {
         counter_add(&counter->stats->skips_left_out, 1);
         return faults | CHESS_FILTERED;

@@ -165,7 +165,9 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             .name = "result-flags",
             .severity = SEVERITY_WARNING,
             .summary = "What a record says of how its game ended contradicts itself or the result.",
-            .harm = "Most loaders ignore these flags, but they hint at a damaged record.",
+            .harm = "In shogi, most loaders ignore these flags, but they hint at a damaged record. "
+                    "In chess it is an error, as a mate, a stalemate or a second result shows that "
+                    "the value target is wrong.",
             .cause = "Uninitialised or damaged bits in the result byte, or a server's summary that "
                      "overrules the game record.",
             .cure = "--deny result-flags drops them.",
@@ -302,6 +304,16 @@ const struct rule_info shogi_rules[RULE_COUNT] = {
             .cause = "An interrupted game, or a file that was cut.",
             .cure = "Conversions to formats that need a result leave these out. --deny no-result "
                     "drops them everywhere.",
+        },
+    [RULE_OTHER_VARIANT] =
+        {
+            .name = "other-variant",
+            .severity = SEVERITY_ERROR,
+            .summary = "A PGN game is of another variant than chess or Chess960, so its moves were "
+                       "not checked.",
+            .harm = "A chess network would learn from the positions and results of another game.",
+            .cause = "An export from a server that also has Crazyhouse, Atomic or other variants.",
+            .cure = "`shardvet clean` drops these games.",
         },
     [RULE_REPETITION] =
         {

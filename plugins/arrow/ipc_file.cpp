@@ -59,7 +59,7 @@ struct ipc_cursor : arrow_cursor {
             problem.kind = arrow_problem::PROBLEM_TOO_LARGE;
             return arrow::Status::Invalid("a record batch claims ", batch->num_rows(), " rows");
         }
-        const arrow::Status status = batch->ValidateFull();
+        arrow::Status status = batch->ValidateFull();
         if (!status.ok()) {
             problem.first_row = static_cast<uint64_t>(earlier_rows);
             problem.row_count = static_cast<uint64_t>(used = batch->num_rows());

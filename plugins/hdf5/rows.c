@@ -56,7 +56,9 @@ static bool copy_block(const struct row_copy *copy, uint64_t first, size_t count
 {
     struct move *moves = malloc(count * sizeof *moves);
     char *bytes = calloc(count, copy->row_size);
-    bool going = (moves && bytes) || refuse("out of memory");
+    bool going = moves && bytes;
+    if (!going)
+        refuse("out of memory");
     for (size_t i = 0; going && i < count; i++)
         moves[i] = (struct move){copy->rows[first + i], i};
     if (going)

@@ -8,7 +8,7 @@ __all__ = ["native"]
 DEBIAN_PACKAGES = (
     "libarchive-dev libcsv-dev libdeflate-dev libgif-dev libinih-dev libisal-dev libjansson-dev "
     "libjpeg-dev liblzma-dev libpng-dev libpopt-dev libtiff-dev libutf8proc-dev libwebp-dev "
-    "libexpat1-dev libxxhash-dev libyaml-dev libzstd-dev zlib1g-dev"
+    "libbz2-dev libexpat1-dev liblzf-dev libxxhash-dev libyaml-dev libzstd-dev zlib1g-dev"
 )
 
 try:

@@ -221,7 +221,8 @@ struct catalog *list_one_file(struct input_list *list, const struct job *job, co
 {
     char *whole = path_resolve_folders(path);
     const char *name = whole ? path_last_part(whole) : "";
-    const char *folder = name > whole + 1 ? memrchr(whole, '/', (size_t)(name - 1 - whole)) : NULL;
+    const char *folder =
+        whole && name > whole + 1 ? memrchr(whole, '/', (size_t)(name - 1 - whole)) : NULL;
     const bool goes_up =
         folder &&
         word_is_one_of(span_of(folder, (size_t)(name - folder)), WORDS("/annotations/")) &&

@@ -4,6 +4,8 @@
 #include "base/words.h"
 
 SWITCH_SETTER(set_drop_draws, filters.drops_draws)
+SWITCH_SETTER(set_drop_in_check, filters.drops_in_check)
+SWITCH_SETTER(set_drop_tactical, filters.drops_tactical)
 SWITCH_SETTER(set_all_plies, filters.keeps_all_plies)
 
 static bool set_min_ply(struct sv_options *options, const char *value, struct error *err)
@@ -28,6 +30,11 @@ static bool set_drop_repeats(struct sv_options *options, const char *value, stru
     (void)value, (void)err;
     options->filters.drops_repeats = true;
     return true;
+}
+
+static bool set_min_pieces(struct sv_options *options, const char *value, struct error *err)
+{
+    return read_count(value, 0, &options->filters.min_pieces, err);
 }
 
 static bool set_min_moves(struct sv_options *options, const char *value, struct error *err)
@@ -75,6 +82,15 @@ const struct option_info game_option_table[] = {
      OPTION_OF_CONTENT, OPTION_FILTERS},
     {"drop-repeats", NULL, DATASET_COMMANDS,
      "Leave out shogi moves that return to a board of the last 16 plies.", set_drop_repeats,
+     OPTION_OF_CONTENT, OPTION_FILTERS},
+    {"drop-in-check", NULL, DATASET_COMMANDS,
+     "Leave out chess positions in which the side to move is in check.", set_drop_in_check,
+     OPTION_OF_CONTENT, OPTION_FILTERS},
+    {"drop-tactical", NULL, DATASET_COMMANDS,
+     "Leave out chess positions whose move captures or promotes.", set_drop_tactical,
+     OPTION_OF_CONTENT, OPTION_FILTERS},
+    {"min-pieces", "N", DATASET_COMMANDS,
+     "Leave out chess positions with fewer pieces, counting pawns and kings.", set_min_pieces,
      OPTION_OF_CONTENT, OPTION_FILTERS},
     {"min-moves", "N", DATASET_COMMANDS, "Leave out games of fewer moves.", set_min_moves,
      OPTION_OF_CONTENT, OPTION_FILTERS},

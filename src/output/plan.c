@@ -25,7 +25,7 @@ static bool names_another_file_type(const char *path)
         ".txt",
         ".json",
         ".pt",
-        ".kif",
+        ".ki2",
     };
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         if (text_ends_with(path, extensions[i]))
@@ -103,7 +103,7 @@ bool plan_begin(struct plan *plan, const struct job *job, const struct input_lis
         return fail(err, "the output cannot be standard output, as it appears whole or not at all");
     if (unsupported_compression(job->output) && !format_of_file_name(job->output) &&
         !is_folder(job->output))
-        return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", job->output);
+        return fail(err, "%s: shardvet compresses to .gz, .zst, .xz and .bz2 only", job->output);
     if (!(job->command == COMMAND_CLEAN ? begin_clean(plan, job, inputs, err)
                                         : begin_convert(plan, job, err)))
         return false;
@@ -132,9 +132,11 @@ static bool can_convert(const struct input *first, const struct input *input,
                     "folder name, or with --to parquet or --to webdataset",
                     input_title(input).text, input->format->name, target->name);
     return !(target->write->needed_fields & ~input->fields) ||
-           fail(err,
-                "%s: %s cannot become %s, which needs fields that it lacks: scores and results",
-                input_title(input).text, input->format->name, target->name);
+           fail(err, "%s: %s cannot become %s, which needs fields that it lacks: %s",
+                input_title(input).text, input->format->name, target->name,
+                target->write->needed_fields & family->positions->move_field
+                    ? "moves"
+                    : "scores and results");
 }
 
 /* True if the output's extension names another format than the one that clean would write. */

@@ -181,6 +181,7 @@ static struct check_request request_for(struct batch_checker *checker,
 {
     return (struct check_request){
         .compute = &checker->compute,
+        .source = input_result->input->format,
         .records = batch_records(batch, input_result->input->format),
         .faults = BUFFER_ITEMS(&checker->faults, fault_set),
         .uncounted = input_result->policy.dropped,

@@ -79,9 +79,7 @@ static const char *extension_of(struct span image)
 static void print_npy_header(struct buffer *out, enum dtype dtype, const struct shape *shape)
 {
     char type[8];
-    const char kind = dtype == DTYPE_BOOL     ? 'b'
-                      : dtype_is_float(dtype) ? 'f'
-                                              : dtype_name(dtype)[0];
+    const int kind = dtype == DTYPE_BOOL ? 'b' : dtype_is_float(dtype) ? 'f' : dtype_name(dtype)[0];
     snprintf(type, sizeof type, "'%c%c%zu'", dtype_size(dtype) > 1 ? '<' : '|', kind,
              dtype_size(dtype));
     npy_print_header(&(struct array){.shape = *shape, .type = type}, out);

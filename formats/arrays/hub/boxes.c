@@ -106,10 +106,11 @@ static uint8_t find_clues(const double *numbers, size_t count, const double size
 static void rename_item(struct item *item, enum role role, enum dtype dtype, const void *values,
                         size_t count)
 {
-    *item = (struct item){role_name(role),     strlen(role_name(role)),
-                          .chosen_role = role, .form = FORM_LIST,
-                          .dtype = dtype,      .cell = {values, count * dtype_size(dtype)},
-                          .may_vary = true,    .column = item->column};
+    *item = (struct item){
+        role_name(role),     strlen(role_name(role)),
+        .chosen_role = role, .form = FORM_LIST,
+        .dtype = dtype,      .cell = {.bytes = values, .size = count * dtype_size(dtype)},
+        .may_vary = true,    .column = item->column};
 }
 
 /* Returns the number of boxes. */

@@ -26,7 +26,7 @@ static inline char scan_peek(struct json_scan *scan)
 {
     while (*scan->at == ' ' || *scan->at == '\n' || *scan->at == '\t' || *scan->at == '\r')
         scan->at++;
-    return scan->expected ? '\0' : *scan->at;
+    return (char)(scan->expected ? '\0' : *scan->at);
 }
 
 static inline bool scan_take(struct json_scan *scan, char letter)

@@ -23,10 +23,10 @@ enum value_kind {
 /* The values of one field, as they are collected. */
 struct collector {
     struct span name;
-    unsigned kinds;
     struct buffer values; /* Each number takes 8 bytes, and is a double once any has a fraction. */
     struct shape shape;   /* The length of the first list at each depth. */
     size_t depth;         /* One more than the depth of the values, or 0 before the first. */
+    unsigned kinds;
     bool is_ragged, has_non_finite;
     size_t mentions; /* Counts the objects that have the key. */
 };

@@ -7,11 +7,8 @@ static int result_for_white(struct span word)
 {
     if (span_size(word) >= 2 && *word.at == '[' && word.end[-1] == ']')
         word = (struct span){word.at + 1, word.end - 1};
-    if (span_is(word, "0.5") || span_is(word, "1/2"))
-        return 0;
-    return span_is(word, "1.0") || span_is(word, "1")   ? 1
-           : span_is(word, "0.0") || span_is(word, "0") ? -1
-                                                        : 2;
+    int result;
+    return read_points(word, &result) ? result : 2;
 }
 
 static void parse_line(struct view record, struct parse *parse)
@@ -42,10 +39,6 @@ static void parse_line(struct view record, struct parse *parse)
                         (struct text_error){result_word, "is no result, which is 1.0, 0.5 or 0.0"});
     sample->targets =
         (struct chess_targets){.score = (int16_t)(sign * score), .result = (int8_t)(sign * result)};
-    /* Chess960 is common here, but no other format can hold its castling rights, so they are
-     * cleared. */
-    if (chess_nonstandard_rights(&sample->position) && !chess_invalid_rights(&sample->position))
-        sample->position.castling = 0;
 }
 
 static void encode(const struct compute *compute, const void *samples, size_t count,
@@ -82,7 +75,7 @@ const struct format bullet_text_format = {
     .extensions = (const char *const[]){".bullet.txt", NULL},
     .family = &chess_family,
     .traits = {.is_text = true},
-    .fields = CHESS_FIELD_TARGETS | CHESS_FIELD_STATE,
+    .fields = CHESS_FIELD_TARGETS | CHESS_FIELD_STATE | CHESS_FIELD_960,
     .probe = probe,
     .open = chess_text_open,
     .records = &chess_text_record_ops,

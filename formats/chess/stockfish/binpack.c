@@ -24,10 +24,15 @@ static enum probe_score probe(const struct probe_data *data)
                                                                               : PROBE_NONE;
 }
 
-static void check(const struct check_request *request)
+static void check_all(const struct check_request *request)
 {
     const struct block *block = request->records.decoded;
     chess_check_results(request, BUFFER_ITEMS(&block->entry_results, struct chess_entry_result));
+}
+
+static void check(const struct check_request *request)
+{
+    chess_filter_and_check(request, check_all);
 }
 
 static void decode(const struct compute *compute, const struct records *records, size_t first,

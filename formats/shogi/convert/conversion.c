@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "formats/common/record_hash.h"
 #include "formats/shards/layout.h"
-#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/games.h"
 #include "kernels/shogi/row.h"
 #include "kernels/shogi/stats.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/games.h"
 #include "kernels/shogi/recent_boards.h"
 #include "kernels/shogi/replay.h"
 #include "kernels/shogi/stats.h"
@@ -41,12 +41,12 @@ static void replay(const struct checker *checker, struct game *game, fault_set *
     const struct ply *plies = plies_of(checker->table, game);
     const bool is_single = game->ply_count == 1;
     if (is_single && plies->candidate_count < FEWEST_PREFILTERED_MOVES) {
-        replay->position = game->start;
+        replay->position = game->start.shogi;
         replay->is_prefiltered = false;
     } else {
         /* Without candidates, AVX-512 would spend 64 lanes on one move, so AVX2 is used. */
         const enum simd_level simd = checker->request->compute->simd;
-        shogi_replay_start(replay, &game->start,
+        shogi_replay_start(replay, &game->start.shogi,
                            plies->candidates || simd < SIMD_AVX2 ? simd : SIMD_AVX2);
     }
     struct shogi_recent_boards recent;
@@ -152,7 +152,8 @@ static void count_plies(const struct checker *checker, const struct game *game,
             checker->samples[game->first_ply + i].targets = targets;
         if (faults[i] & checker->request->uncounted)
             continue;
-        shogi_count_sample(stats, &sums, checker->labels, (game->start.turn ^ i) & 1, &targets);
+        shogi_count_sample(stats, &sums, checker->labels, (game->start.shogi.turn ^ i) & 1,
+                           &targets);
         stats->candidates += plies[i].candidate_count;
         stats->no_samples += plies[i].is_no_sample;
         stats->in_games += is_whole_game;
@@ -164,7 +165,7 @@ static void count_plies(const struct checker *checker, const struct game *game,
 static void check_game(const struct checker *checker, struct game *game, size_t number)
 {
     fault_set *faults = checker->request->faults + game->first_ply;
-    const int turn = game->start.turn & 1;
+    const int turn = game->start.shogi.turn & 1;
     const int8_t results[] = {result_for(game->winner, turn), result_for(game->winner, 1 - turn)};
     game->first_dropped = SIZE_MAX;
     if (game->faults & SHOGI_GAME_EMPTY && !game->is_placeholder)
@@ -175,7 +176,7 @@ static void check_game(const struct checker *checker, struct game *game, size_t 
         replay(checker, game, faults);
     /* A placeholder needs a position, as it is written if its fault is no error. */
     if (game->is_placeholder && checker->samples && !(game->faults & SHOGI_UNREPLAYABLE))
-        checker->samples[game->first_ply].position = game->start;
+        checker->samples[game->first_ply].position = game->start.shogi;
     filter_plies(checker, game, faults, results);
     if (checker->target && !checker->target->can_skip_plies && !checker->target->holds_positions)
         keep_whole(checker, game, faults);
@@ -194,7 +195,7 @@ void check_games(const struct check_request *request)
                                                (target->write->needed_fields & SHOGI_FIELD_TARGETS),
                               .labels = shogi_label_tables()};
     if (!table->replay)
-        table->replay = calloc(1, sizeof *table->replay);
+        table->replay = calloc(1, sizeof(struct shogi_replay));
     if (request->will_be_decoded ||
         (target && (!checker.target || checker.target->holds_positions))) {
         checker.samples = buffer_reuse(&table->samples, ply_count(table) * sizeof *checker.samples);

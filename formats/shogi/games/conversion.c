@@ -10,14 +10,6 @@ static bool has_place_for(const struct format *target, unsigned move)
            game_format_of(target)->can_skip_plies;
 }
 
-static size_t count_kept(const struct selection *selection, const struct game *game)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < game->ply_count; i++)
-        kept += selection_keeps(selection, game->first_ply + i);
-    return kept;
-}
-
 static void blank_dropped(const struct selection *selection, const struct game *game,
                           struct ply *plies)
 {
@@ -31,28 +23,16 @@ static void blank_dropped(const struct selection *selection, const struct game *
 void pack_games(const struct conversion *conversion, struct buffer *out)
 {
     const struct selection *selection = &conversion->selection;
-    const struct game_table *table = selection->records.decoded;
+    const struct game_list games = selected_games(conversion);
     const struct format *target = conversion->target;
-    /* --split and --shuffle place a game by its records, so they drop games of no moves, unless the
-     * batch has nothing else. */
-    const bool is_split_up = conversion->is_split_up && selection->records.count > 0;
-    if (is_split_up ? selection->first == selection->end : game_count(table) == 0)
-        return;
-    struct game *first = is_split_up ? game_of_ply(table, selection->first) : game_at(table, 0);
-    const struct game *end = is_split_up ? game_of_ply(table, selection->end - 1) + 1
-                                         : game_at(table, game_count(table));
     size_t last_piece = SIZE_MAX;
-    for (struct game *game = first; game < end; game++) {
-        struct ply *plies = plies_of(table, game);
-        const size_t kept = count_kept(selection, game);
-        const bool lacks_result =
-            (target->write->needed_fields & SHOGI_FIELD_TARGETS) && game->winner == WINNER_UNKNOWN;
-        const bool is_empty_and_kept = game->ply_count == 0 && !is_split_up &&
-                                       !(game->faults & selection->dropped) && !lacks_result &&
-                                       !game_is_filtered(conversion->filters, game);
-        if (kept == 0 && !is_empty_and_kept)
+    for (struct game *game = games.first; game < games.end; game++) {
+        struct ply *plies = plies_of(selection->records.decoded, game);
+        const size_t kept = count_kept_plies(selection, game);
+        if (kept == 0 && !keeps_empty_game(conversion, game))
             continue;
         if (target == conversion->source && kept == game->ply_count) {
+            last_piece = game_format_of(target)->has_own_files ? SIZE_MAX : last_piece;
             if (target->write->open_writer)
                 pack_stored_text(game, &last_piece, out);
             else
@@ -71,8 +51,9 @@ void write_as_game(const struct format *target, const struct shogi_sample *sampl
                    struct shogi_candidates candidates, struct buffer *out)
 {
     const struct shogi_targets *targets = &sample->targets;
-    struct game game = {
-        .start = sample->position, .start_ply = targets->ply, .flags = (uint8_t)targets->ending};
+    struct game game = {.start.shogi = sample->position,
+                        .start_ply = targets->ply,
+                        .flags = (uint8_t)targets->ending};
     game.winner = targets->known & SHOGI_KNOWS_RESULT
                       ? winner_of(targets->result, sample->position.turn)
                       : WINNER_UNKNOWN;

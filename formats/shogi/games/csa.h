@@ -67,6 +67,9 @@ bool read_csa_move(struct span text, struct csa_move *move);
 /* Returns 0 if the move names the wrong piece. Other faults are left for the rules to find. */
 uint16_t encode_csa_move(const struct shogi_position *position, struct csa_move move);
 enum winner csa_winner(enum csa_loser loser, int turn);
+/* Returns the first of the endings that gives the winner, and if possible the reason. */
+const struct csa_ending *best_csa_ending(const struct csa_ending *endings, enum winner winner,
+                                         enum ending reason, int turn);
 
 /* csa_setup.c: reads a statement that starts with P. Returns NULL, or what is wrong with it. */
 const char *read_csa_pieces(struct csa_game *csa, struct span text);
@@ -76,6 +79,11 @@ void read_csa_comment(struct csa_game *csa, struct span text);
 void conclude_csa_game(struct csa_game *csa);
 /* csa_parse.c: the view is one whole game. */
 void read_csa_game(struct game_table *table, struct view view);
+/* These two return NULL, or what is wrong. `move` is NULL for one that cannot be read. */
+const char *end_csa_setup(struct csa_game *csa, int turn);
+const char *add_csa_move(struct csa_game *csa, int side, const struct csa_move *move);
+/* Marks the last move as illegal. The message quotes `wrong_move`, unless that has no text. */
+void note_wrong_csa_move(struct csa_game *csa, const char *why);
 /* csa_write.c */
 void write_csa_game(const struct game *game, const struct ply *plies, struct buffer *out);
 

@@ -3,7 +3,7 @@
 #include "formats/shogi/games/csa.h"
 #include "kernels/shogi/replay.h"
 
-static const char *end_setup(struct csa_game *csa, int turn)
+const char *end_csa_setup(struct csa_game *csa, int turn)
 {
     struct game *game = csa->game;
     if (csa->is_set_up)
@@ -13,21 +13,21 @@ static const char *end_setup(struct csa_game *csa, int turn)
         return "gives the side to move before any pieces";
     if (csa->ranks_given && csa->ranks_given != CSA_ALL_RANKS)
         return "ends a setup that lacks some of the ranks P1 to P9";
-    game->start.turn = (uint8_t)turn;
+    game->start.shogi.turn = (uint8_t)turn;
     if (!(game->faults & SHOGI_SYNTAX))
-        game->faults |= shogi_check_parsed_position(&game->start);
-    csa->position = game->start;
+        game->faults |= shogi_check_parsed_position(&game->start.shogi);
+    csa->position = game->start.shogi;
     return NULL;
 }
 
-static void note_wrong_move(struct csa_game *csa, const char *why)
+void note_wrong_csa_move(struct csa_game *csa, const char *why)
 {
     csa->wrong_move = csa->line;
     csa->wrong_ply = csa->game->ply_count - 1;
     csa->why_wrong = why;
 }
 
-static const char *read_move(struct csa_game *csa, int side, struct span text)
+const char *add_csa_move(struct csa_game *csa, int side, const struct csa_move *move)
 {
     const bool is_followed = !csa->why_wrong && !(csa->game->faults & SHOGI_UNREPLAYABLE);
     if (csa->last_ply && is_followed)
@@ -38,8 +38,7 @@ static const char *read_move(struct csa_game *csa, int side, struct span text)
     ply->offset = csa->line.offset;
     ply->line = csa->line.number;
     csa->last_side = side;
-    struct csa_move move;
-    if (!read_csa_move(text, &move))
+    if (!move)
         return "is no move like +7776FU";
     if (!csa->is_set_up)
         return "comes before the line, + or -, that gives the side to move";
@@ -47,17 +46,23 @@ static const char *read_move(struct csa_game *csa, int side, struct span text)
         return "follows the game's ending";
     if (!is_followed)
         return NULL;
-    ply->move = encode_csa_move(&csa->position, move);
+    ply->move = encode_csa_move(&csa->position, *move);
     if (side != csa->position.turn)
-        note_wrong_move(csa, side == SHOGI_BLACK ? "is Black's move, but White is to move"
-                                                 : "is White's move, but Black is to move");
-    else if (move.from == move.to)
-        note_wrong_move(csa, "goes nowhere");
+        note_wrong_csa_move(csa, side == SHOGI_BLACK ? "is Black's move, but White is to move"
+                                                     : "is White's move, but Black is to move");
+    else if (move->from == move->to)
+        note_wrong_csa_move(csa, "goes nowhere");
     else if (!ply->move)
-        note_wrong_move(csa, move.from == SHOGI_NO_SQUARE
-                                 ? "drops a king or a promoted piece"
-                                 : "names another piece than stands on its origin");
+        note_wrong_csa_move(csa, move->from == SHOGI_NO_SQUARE
+                                     ? "drops a king or a promoted piece"
+                                     : "names another piece than stands on its origin");
     return NULL;
+}
+
+static const char *read_move(struct csa_game *csa, int side, struct span text)
+{
+    struct csa_move move;
+    return add_csa_move(csa, side, read_csa_move(text, &move) ? &move : NULL);
 }
 
 static const char *read_ending(struct csa_game *csa, struct span text)
@@ -98,7 +103,7 @@ static const char *read_statement(struct csa_game *csa, struct span text)
     case '+':
     case '-':
         return span_size(rest) ? read_move(csa, *text.at == '-', rest)
-                               : end_setup(csa, *text.at == '-');
+                               : end_csa_setup(csa, *text.at == '-');
     case '\'':
         read_csa_comment(csa, rest);
         return NULL;

@@ -49,7 +49,7 @@ static size_t play_legal_moves(const struct csa_game *csa, struct shogi_position
 {
     const struct ply *plies = plies_of(csa->table, csa->game);
     const size_t count = csa->why_wrong ? csa->wrong_ply : csa->game->ply_count;
-    *position = csa->game->start;
+    *position = csa->game->start.shogi;
     size_t played = 0;
     for (; played < count && !shogi_move_faults(position, plies[played].move); played++)
         shogi_play(position, plies[played].move);
@@ -95,7 +95,7 @@ static void check_declaration(const struct csa_game *csa, const struct shogi_pos
 static int check_last_moves(struct csa_game *csa, bool ends_by_foul, bool ends_by_declaration)
 {
     struct game *game = csa->game;
-    const int turn = (int)((game->start.turn ^ game->ply_count) & 1);
+    const int turn = (int)((game->start.shogi.turn ^ game->ply_count) & 1);
     if (!csa->why_wrong && !ends_by_foul && !ends_by_declaration)
         return turn;
     struct shogi_position position;
@@ -105,7 +105,10 @@ static int check_last_moves(struct csa_game *csa, bool ends_by_foul, bool ends_b
         return csa->last_side;
     }
     /* After an earlier illegal move the board was wrong, and the check reports that move. */
-    if (csa->why_wrong && legal == csa->wrong_ply)
+    if (csa->why_wrong && legal == csa->wrong_ply && !csa->wrong_move.text.at)
+        game_error(csa->table, SHOGI_MOVE_ILLEGAL, legal, csa->wrong_move.number, "the move %s",
+                   csa->why_wrong);
+    else if (csa->why_wrong && legal == csa->wrong_ply)
         game_text_error(csa->table, SHOGI_MOVE_ILLEGAL, legal, csa->wrong_move.number,
                         csa->wrong_move.text, csa->why_wrong);
     if (ends_by_declaration && legal == game->ply_count)

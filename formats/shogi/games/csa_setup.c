@@ -16,7 +16,7 @@ static const char *place(struct shogi_position *position, int square, int side, 
 
 static const char *read_opening(struct csa_game *csa, struct span items)
 {
-    struct shogi_position *position = &csa->game->start;
+    struct shogi_position *position = &csa->game->start.shogi;
     if (csa->has_pieces)
         return "follows other pieces";
     *position = *standard_opening();
@@ -47,7 +47,7 @@ static const char *read_rank(struct csa_game *csa, int rank, struct span cells)
         const int type = span_size(cells) >= CELL_SIZE ? csa_type(cells.at + 1) : 0;
         if (!type || (sign != '+' && sign != '-'))
             return malformed;
-        const char *why = place(&csa->game->start, 9 * file + rank, sign == '-', type);
+        const char *why = place(&csa->game->start.shogi, 9 * file + rank, sign == '-', type);
         if (why)
             return why;
         cells.at += CELL_SIZE;
@@ -94,7 +94,7 @@ const char *read_csa_pieces(struct csa_game *csa, struct span text)
         why = read_rank(csa, kind - '1', rest);
     } else if (kind == '+' || kind == '-') {
         for (; !why && rest.at < rest.end; rest.at += why ? 0 : ITEM_SIZE)
-            why = read_item(&csa->game->start, kind == '-', rest);
+            why = read_item(&csa->game->start.shogi, kind == '-', rest);
     } else {
         why = "is no CSA statement";
     }

@@ -95,3 +95,15 @@ enum winner csa_winner(enum csa_loser loser, int turn)
         return winner_of(-1, (int)loser);
     }
 }
+
+const struct csa_ending *best_csa_ending(const struct csa_ending *endings, enum winner winner,
+                                         enum ending reason, int turn)
+{
+    const struct csa_ending *best = NULL;
+    for (const struct csa_ending *ending = endings; ending->name; ending++) {
+        if (csa_winner(ending->loser, turn) == winner &&
+            (!best || (best->ending != reason && ending->ending == reason)))
+            best = ending;
+    }
+    return best;
+}

@@ -56,12 +56,7 @@ static void write_ending(const struct game *game, int turn, struct buffer *out)
                                            [WINNER_WHITE] = "Black lose:White win"};
     if (game->winner > WINNER_WHITE)
         return;
-    const struct csa_ending *best = NULL;
-    for (const struct csa_ending *ending = csa_endings; ending->name; ending++) {
-        if (csa_winner(ending->loser, turn) == game->winner &&
-            (!best || (best->ending != game->ending && ending->ending == game->ending)))
-            best = ending;
-    }
+    const struct csa_ending *best = best_csa_ending(csa_endings, game->winner, game->ending, turn);
     if (best)
         buffer_printf(out, "%s\n", best->name);
     if (best && best->ending == game->ending)
@@ -75,7 +70,7 @@ static void write_ending(const struct game *game, int turn, struct buffer *out)
 void write_csa_game(const struct game *game, const struct ply *plies, struct buffer *out)
 {
     const size_t begun = begin_new_text(out);
-    struct shogi_position position = game->start;
+    struct shogi_position position = game->start.shogi;
     buffer_print(out, "V2.2\n");
     write_setup(&position, out);
     for (size_t i = 0; i < game->ply_count; i++)

@@ -1,5 +1,5 @@
 /* dlshogi's hcpe3: a start position, and then each move with its score and searched candidates. */
-#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/games.h"
 #include "kernels/shogi/pack.h"
 #include "kernels/shogi/replay.h"
 
@@ -120,7 +120,7 @@ static void write_game(const struct game *game, const struct ply *plies, struct 
     uint8_t *header = buffer_extend(out, HEADER_SIZE);
     if (!header)
         return;
-    shogi_pack_position(SHOGI_HCP, &game->start, header);
+    shogi_pack_position(SHOGI_HCP, &game->start.shogi, header);
     store_le16(header + COUNT_OFFSET, (uint16_t)game->ply_count);
     const uint8_t flags = flags_by_ending[game->ending];
     header[RESULT_OFFSET] = (uint8_t)game->winner |
@@ -165,7 +165,8 @@ const struct format hcpe3_format = {
     .write = &(const struct write_ops){.unwritable = SHOGI_UNENCODABLE | SHOGI_FIELD_MISSING,
                                        .needed_fields = SHOGI_FIELD_TARGETS},
     .severities = severities,
-    .priv = &(const struct game_format){.parse = parse,
+    .priv = &(const struct game_format){.harmful_when_empty = SHOGI_HANDICAP,
+                                        .parse = parse,
                                         .write = write_game,
                                         .starts_game = starts_game,
                                         .measure = measure,

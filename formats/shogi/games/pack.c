@@ -1,7 +1,7 @@
 /* YaneuraOu's .pack: a start, moves with scores, and an end coded as a move to its own square. */
 #include "kernels/shogi/pack.h"
 
-#include "formats/shogi/games/format.h"
+#include "formats/shogi/games/games.h"
 #include "kernels/shogi/replay.h"
 
 enum {
@@ -83,7 +83,7 @@ static size_t parse(struct game_table *table, struct view view)
                                 .score = (int16_t)load_le16(view.bytes + at + sizeof(uint16_t)),
                                 .has_score = true,
                                 .offset = (uint32_t)at};
-    game->start = *standard_opening();
+    game->start.shogi = *standard_opening();
     game->start_ply = 1;
     if (view.bytes[0] == FROM_HCP) {
         game_start_from_hcp(game, view.bytes + 1);
@@ -155,15 +155,15 @@ static uint8_t reason_for(const struct game *game)
 
 static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
 {
-    const bool is_standard =
-        game->start_ply <= 1 && memcmp(&game->start, standard_opening(), sizeof game->start) == 0;
+    const bool is_standard = game->start_ply <= 1 && memcmp(&game->start.shogi, standard_opening(),
+                                                            sizeof game->start.shogi) == 0;
     const size_t first = is_standard ? 1 : HCP_START_SIZE;
     uint8_t *bytes = buffer_extend(out, first + game->ply_count * MOVE_SIZE + END_SIZE);
     if (!bytes)
         return;
     bytes[0] = is_standard ? FROM_OPENING : FROM_HCP;
     if (!is_standard) {
-        shogi_pack_position(SHOGI_HCP, &game->start, bytes + 1);
+        shogi_pack_position(SHOGI_HCP, &game->start.shogi, bytes + 1);
         store_le16(bytes + 1 + SHOGI_PACKED_SIZE, game->start_ply ? game->start_ply : 1);
     }
     bytes += first;

@@ -10,13 +10,13 @@
 static void read_position(struct game_table *table, struct game *game, struct line line)
 {
     uint16_t unused;
-    struct text_error error = take_sfen(&line.text, &game->start, &unused);
+    struct text_error error = take_sfen(&line.text, &game->start.shogi, &unused);
     if (!error.why && span_size(line.text))
         error = (struct text_error){span_trim(line.text), "follows the SFEN"};
     if (error.why)
         game_text_error(table, SHOGI_SYNTAX, SIZE_MAX, line.number, error.text, error.why);
     else
-        game->faults |= shogi_check_parsed_position(&game->start);
+        game->faults |= shogi_check_parsed_position(&game->start.shogi);
 }
 
 static void read_move(struct game_table *table, struct line line, struct ply *ply)
@@ -80,7 +80,7 @@ static size_t parse(struct game_table *table, struct view view)
     ply->score = (int16_t)score.value;
     game->start_ply = (uint16_t)(number.is_read ? number.value : 1);
     if (result.is_read)
-        game->winner = winner_of(result.value, game->start.turn);
+        game->winner = winner_of(result.value, game->start.shogi.turn);
     else if (game->faults & SHOGI_RESULT_RANGE)
         game->winner = WINNER_INVALID;
     return size;
@@ -95,10 +95,10 @@ static void write_record(const struct game *game, const struct ply *ply, struct 
 {
     const size_t begun = begin_new_text(out);
     buffer_print(out, "sfen ");
-    shogi_print_sfen(out, &game->start, game->start_ply);
+    shogi_print_sfen(out, &game->start.shogi, game->start_ply);
     buffer_printf(out, "\nmove %s\nscore %d\nply %d\nresult %d\ne\n",
                   shogi_move_word(ply->move).text, ply->score, game->start_ply,
-                  result_for(game->winner, game->start.turn));
+                  result_for(game->winner, game->start.shogi.turn));
     end_new_text(out, begun);
 }
 

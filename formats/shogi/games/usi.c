@@ -65,13 +65,13 @@ static size_t parse(struct game_table *table, struct view view)
         return 0;
     game->start_line = line.number;
     line.text = without_comment(line.text);
-    const struct text_error error = take_start(&line.text, &game->start, &game->start_ply);
+    const struct text_error error = take_start(&line.text, &game->start.shogi, &game->start_ply);
     game->start_ply += game->start_ply == 0;
     if (error.why) {
         game_text_error(table, SHOGI_SYNTAX, SIZE_MAX, line.number, error.text, error.why);
         return size;
     }
-    game->faults |= shogi_check_parsed_position(&game->start);
+    game->faults |= shogi_check_parsed_position(&game->start.shogi);
     read_moves(table, game, line.text, view.bytes);
     game->is_bare = game->ply_count == 0;
     struct ply *only = game->is_bare ? game_add_plies(table, 1) : NULL;
@@ -83,11 +83,12 @@ static size_t parse(struct game_table *table, struct view view)
 static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
 {
     const size_t begun = begin_new_text(out);
-    if (game->start_ply <= 1 && memcmp(&game->start, standard_opening(), sizeof game->start) == 0) {
+    if (game->start_ply <= 1 &&
+        memcmp(&game->start.shogi, standard_opening(), sizeof game->start.shogi) == 0) {
         buffer_print(out, "startpos");
     } else {
         buffer_print(out, "sfen ");
-        shogi_print_sfen(out, &game->start, game->start_ply);
+        shogi_print_sfen(out, &game->start.shogi, game->start_ply);
     }
     for (size_t i = 0; i < game->ply_count; i++) {
         buffer_print(out, i == 0 ? " moves " : " ");

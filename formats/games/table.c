@@ -1,9 +1,6 @@
-#include "formats/shogi/games/table.h"
+#include "formats/games/table.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-
-#include "kernels/shogi/unpack.h"
 
 static void table_free(void *state)
 {
@@ -13,6 +10,7 @@ static void table_free(void *state)
     buffer_free(&table->errors);
     buffer_free(&table->samples);
     arena_free(&table->arena);
+    text_decoder_free(&table->decoder);
     free(table->replay);
     free(table);
 }
@@ -55,7 +53,7 @@ struct ply *game_add_plies(struct game_table *table, size_t count)
 {
     struct game *game = last_game(table);
     if (game->ply_count + count > MAX_PLIES) {
-        game_error(table, SHOGI_SYNTAX, SIZE_MAX, game->start_line,
+        game_error(table, game_faults_of(table)->syntax, SIZE_MAX, game->start_line,
                    "the game has more than the limit of 65,535 moves");
         return NULL;
     }
@@ -98,15 +96,7 @@ void game_error(struct game_table *table, fault_set fault, size_t ply, uint32_t 
     buffer_free(&text);
     game->error_count += !table->arena.failed;
     game->faults |=
-        fault | (fault & (SHOGI_MOVE_RANGE | SHOGI_MOVE_ILLEGAL) ? SHOGI_BROKEN_GAME : 0);
-}
-
-void game_start_from_hcp(struct game *game, const uint8_t *hcp)
-{
-    struct shogi_unpack_notes notes;
-    const fault_set faults =
-        shogi_unpack(&shogi_codebook(SHOGI_HCP)->decoder, hcp, &game->start, &notes);
-    game->faults |= faults | (faults & SHOGI_UNDECODABLE ? 0 : shogi_position_faults(&game->start));
+        fault | (fault & game_faults_of(table)->bad_moves ? game_faults_of(table)->broken_game : 0);
 }
 
 struct game *game_of_ply(const struct game_table *table, size_t index)
@@ -132,47 +122,5 @@ enum winner winner_of(int result, int turn)
 {
     if (result < -1 || result > 1)
         return WINNER_INVALID;
-    return result == 0                             ? WINNER_NOBODY
-           : (result > 0) == (turn == SHOGI_BLACK) ? WINNER_BLACK
-                                                   : WINNER_WHITE;
-}
-
-enum ending ending_of_flags(unsigned flags, enum winner winner)
-{
-    if (flags & SHOGI_ENDED_BY_REPETITION)
-        return ENDING_REPETITION;
-    if (flags & SHOGI_ENDED_BY_DECLARATION)
-        return ENDING_DECLARATION;
-    if (flags & SHOGI_ENDED_BY_MOVE_LIMIT)
-        return ENDING_MOVE_LIMIT;
-    return winner == WINNER_UNKNOWN  ? ENDING_UNKNOWN
-           : winner == WINNER_NOBODY ? ENDING_DRAW
-                                     : ENDING_RESIGNATION;
-}
-
-static struct shogi_position opening;
-
-static void set_up_opening(void)
-{
-    static const int back_rank[] = {SHOGI_LANCE, SHOGI_KNIGHT, SHOGI_SILVER, SHOGI_GOLD,
-                                    SHOGI_KING};
-    for (size_t file = 0; file < 9; file++) {
-        opening.board[9 * file + 8] = (uint8_t)back_rank[min_u64(file, 8 - file)];
-        opening.board[9 * file + 7] = file == 1 ? SHOGI_ROOK : file == 7 ? SHOGI_BISHOP : 0;
-        opening.board[9 * file + 6] = SHOGI_PAWN;
-    }
-    for (int square = 0; square < SHOGI_SQUARES; square++) {
-        if (square % 9 > 5 && opening.board[square])
-            opening.board[SHOGI_SQUARES - 1 - square] =
-                (uint8_t)shogi_piece(SHOGI_WHITE, opening.board[square]);
-    }
-    opening.king[SHOGI_BLACK] = 9 * 4 + 8;
-    opening.king[SHOGI_WHITE] = 9 * 4;
-}
-
-const struct shogi_position *standard_opening(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, set_up_opening);
-    return &opening;
+    return result == 0 ? WINNER_NOBODY : (result > 0) == (turn == 0) ? WINNER_FIRST : WINNER_SECOND;
 }

@@ -1,12 +1,13 @@
 /* One batch of parsed games. A record is one ply, which is the position before a move. */
-#ifndef FORMATS_SHOGI_GAMES_TABLE_H
-#define FORMATS_SHOGI_GAMES_TABLE_H
+#ifndef FORMATS_GAMES_TABLE_H
+#define FORMATS_GAMES_TABLE_H
 
 #include "base/arena.h"
+#include "base/encoding.h"
 #include "formats/common/game_options.h"
 #include "formats/reader.h"
-#include "kernels/shogi/candidates.h"
-#include "kernels/shogi/sample.h"
+#include "kernels/chess/position.h"
+#include "kernels/shogi/position.h"
 
 #define MAX_GAME (16 * MIB)
 
@@ -14,11 +15,11 @@ enum {
     MAX_PLIES = UINT16_MAX,
 };
 
-/* The first four are as in hcpe. */
+/* The first player is Black in shogi and White in chess. The first four are as in hcpe. */
 enum winner {
     WINNER_NOBODY,
-    WINNER_BLACK,
-    WINNER_WHITE,
+    WINNER_FIRST,
+    WINNER_SECOND,
     WINNER_INVALID,
     WINNER_UNKNOWN,
 };
@@ -29,13 +30,16 @@ struct ply {
     bool has_score;
     bool is_no_sample; /* hcpe3 says so by giving the ply no candidates. */
     uint16_t candidate_count;
-    uint32_t offset;           /* Counted from the start of the game's bytes. */
-    uint32_t line;             /* Counted from the game's first line, which is 0. */
+    uint32_t offset; /* Counted from the start of the game's bytes. */
+    uint32_t line;   /* Counted from the game's first line. If it is 0, `offset` tells it. */
     const uint8_t *candidates; /* Points into the game's bytes or the table's arena. */
 };
 
 struct game {
-    struct shogi_position start;
+    union {
+        struct shogi_position shogi;
+        struct chess_position chess;
+    } start;
     uint16_t start_ply;  /* The number of its first move, or 0 if that is not given. */
     uint32_t start_line; /* The line that gives `start`, counted as a ply's line is. */
     bool is_bare;        /* It is a single position, whose one ply has no move. */
@@ -44,8 +48,8 @@ struct game {
     uint8_t flags, opponent; /* These are stored by hcpe3. */
     unsigned ratings[2];     /* Each side's rating, or 0. */
 
-    /* All of the game's plies share these faults. With SHOGI_UNDECODABLE or SHOGI_BROKEN_GAME,
-     * `start` may be meaningless. */
+    /* All of the game's plies share these faults. If the game cannot be replayed, `start` may be
+     * meaningless. */
     fault_set faults;
     size_t first_error, error_count;
     size_t first_ply, ply_count;
@@ -70,6 +74,14 @@ struct parse_error {
     const char *message;
 };
 
+/* The bits of a family's faults that all code about games needs. */
+struct game_faults {
+    fault_set syntax, bad_moves;
+    fault_set broken_game; /* Every ply of a game with a bad move has this. */
+    fault_set odd_ending;  /* The result contradicts how the game ended. */
+    fault_set harmless;    /* A game of no moves that has only these is no record. */
+};
+
 /* Without memory it sets `arena.failed`. */
 struct game_table {
     const struct format *format;
@@ -77,8 +89,10 @@ struct game_table {
     field_set seen_fields; /* The optional fields that the input has shown so far. */
     struct buffer games, plies, errors;
     struct arena arena;
-    struct shogi_replay *replay; /* NULL until it is needed. */
-    struct buffer samples;       /* A sample for each ply, if the check keeps them. */
+    enum simd_level simd;
+    struct text_decoder decoder;
+    void *replay;          /* The family's check allocates it, and the table frees it. */
+    struct buffer samples; /* A sample for each ply, if the check keeps them. */
 };
 
 /* Returns the worker's table with whatever it holds, or NULL without memory. */
@@ -97,11 +111,14 @@ void game_retract(struct game_table *table);
 /* Takes back the last game's last ply. */
 void game_retract_ply(struct game_table *table);
 /* Gives the last game a fault, and keeps the first message for each. `ply` is as in struct
- * parse_error. A bad move also sets SHOGI_BROKEN_GAME. */
+ * parse_error. A bad move also breaks the game. */
 void game_error(struct game_table *table, fault_set fault, size_t ply, uint32_t line,
                 const char *format, ...) PRINTF_LIKE(5);
-/* Unpacks a game's start from an hcp, and adds that position's faults. */
-void game_start_from_hcp(struct game *game, const uint8_t *hcp);
+
+static inline const struct game_faults *game_faults_of(const struct game_table *table)
+{
+    return table->format->family->positions->game_faults;
+}
 
 static inline size_t game_count(const struct game_table *table)
 {
@@ -123,34 +140,11 @@ static inline struct ply *plies_of(const struct game_table *table, const struct 
     return game->ply_count ? &BUFFER_ITEMS(&table->plies, struct ply)[game->first_ply] : NULL;
 }
 
-static inline struct shogi_candidates candidates_of(const struct ply *ply)
-{
-    return (struct shogi_candidates){ply->candidates, ply->candidate_count};
-}
-
-/* `results` has the result for the side that moves first, and then that for the other. */
-static ALWAYS_INLINE struct shogi_targets
-targets_at(const struct game *game, const struct ply *plies, size_t index, const int8_t *results)
-{
-    return (struct shogi_targets){
-        .move = plies[index].move,
-        .score = plies[index].score,
-        .ply = (uint16_t)min_u64(game->start_ply + index, UINT16_MAX),
-        .result = results[index & 1],
-        .known = (plies[index].has_score ? SHOGI_KNOWS_SCORE : 0) |
-                 (game->winner == WINNER_UNKNOWN ? 0 : SHOGI_KNOWS_RESULT),
-    };
-}
-
 /* Returns the game that a record belongs to. */
 struct game *game_of_ply(const struct game_table *table, size_t index);
 /* Returns the result for the side to move: 2 if the winner is invalid, and 0 if it is unknown. */
 int8_t result_for(enum winner winner, int turn);
 enum winner winner_of(int result, int turn);
-/* Returns the ending that hcpe3's flags give. */
-enum ending ending_of_flags(unsigned flags, enum winner winner);
-/* Returns the start position of a game without a handicap. */
-const struct shogi_position *standard_opening(void);
 
 static inline bool game_is_filtered(const struct game_filters *filters, const struct game *game)
 {

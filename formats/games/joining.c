@@ -1,5 +1,5 @@
 /* Joins games of text into one file, and keeps the text between games that were neighbours. */
-#include "formats/shogi/games/text.h"
+#include "formats/games/text.h"
 
 #define MIN_DIRECT_WRITE (16 * KIB) /* Smaller pieces are gathered into one write. */
 
@@ -35,6 +35,18 @@ void end_new_text(struct buffer *out, size_t begun)
     const struct piece piece = {.offset = NO_OFFSET, .size = out->size - begun};
     if (!out->failed)
         memcpy(out->data + begun - sizeof piece, &piece, sizeof piece);
+}
+
+bool take_text_piece(struct span *packed, struct span *text, bool *is_new)
+{
+    struct piece piece;
+    if (packed->at == packed->end)
+        return false;
+    memcpy(&piece, packed->at, sizeof piece);
+    *text = span_of(packed->at + sizeof piece, piece.size);
+    *is_new = piece.offset == NO_OFFSET;
+    packed->at = text->end;
+    return true;
 }
 
 /* Removes a byte-order mark and any separators from the start of a game. */

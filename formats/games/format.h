@@ -1,10 +1,9 @@
 /* What a format of games provides, and what all of them share. */
-#ifndef FORMATS_SHOGI_GAMES_FORMAT_H
-#define FORMATS_SHOGI_GAMES_FORMAT_H
+#ifndef FORMATS_GAMES_FORMAT_H
+#define FORMATS_GAMES_FORMAT_H
 
+#include "formats/games/table.h"
 #include "formats/io/stream.h"
-#include "formats/shogi/games/table.h"
-#include "formats/shogi/shogi.h"
 
 /* One or more consecutive sound games in a binary format. */
 struct game_run {
@@ -31,11 +30,11 @@ struct game_format {
     /* Optional. Returns the optional fields that the start of a file shows it to have. */
     field_set (*find_fields)(struct view head);
 
-    bool holds_positions; /* Each "game" is one position, so reports count no games. */
-    bool can_skip_plies;  /* The format can store a ply that is no training sample. */
+    fault_set harmful_when_empty; /* These are exceptions to the family's `harmless` faults. */
+    bool has_own_files;           /* Each game is written to a file of its own. */
+    bool holds_positions;         /* Each "game" is one position, so reports count no games. */
+    bool can_skip_plies;          /* The format can store a ply that is no training sample. */
 };
-
-extern const struct format hcpe3_format, pack_format, csa_format, usi_format, plain_format;
 
 static inline const struct game_format *game_format_of(const struct format *format)
 {
@@ -45,14 +44,31 @@ static inline const struct game_format *game_format_of(const struct format *form
 /* reader.c */
 bool open_games(const struct opening *opening, struct reader **reader, struct damage *damage,
                 struct error *err);
-/* check.c */
-void check_games(const struct check_request *request);
-/* conversion.c: both of these append games in the target's format. */
-void pack_games(const struct conversion *conversion, struct buffer *out);
-void write_as_game(const struct format *target, const struct shogi_sample *sample,
-                   struct shogi_candidates candidates, struct buffer *out);
-/* details.c */
-extern const struct record_ops game_record_ops;
+
+/* records.c has what all families' record_ops and conversions of games share. */
+
+/* Returns the parser's message about one of a game's faults, or NULL. */
+const struct parse_error *game_error_of(const struct game_table *table, const struct game *game,
+                                        fault_set fault);
+/* Ends a message about a fault that spoils a whole game. */
+void describe_cost(const struct game *game, struct buffer *out);
+void locate_ply(const struct records *records, size_t index, fault_set fault,
+                struct location *place);
+fault_set inherited_ply_faults(const struct records *records, size_t index);
+uint64_t find_stored_games(const struct records *records, const struct buffer *bytes);
+/* Adds the game's number and its ending to the values that `show` gives. */
+void show_game(const struct game_table *table, const struct game *game, bool has_ending,
+               json_t **values);
+
+struct game_list {
+    struct game *first, *end;
+};
+
+/* Returns the games that a conversion's selection touches. */
+struct game_list selected_games(const struct conversion *conversion);
+size_t count_kept_plies(const struct selection *selection, const struct game *game);
+/* Tells whether a game of no moves is written. */
+bool keeps_empty_game(const struct conversion *conversion, const struct game *game);
 
 /* resync.c finds where sound games resume in a binary format. */
 

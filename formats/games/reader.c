@@ -1,6 +1,7 @@
 /* Reads the formats of games. Only parsing shows where a game ends, so workers parse ranges. */
+#include "formats/common/dataset.h"
 #include "formats/common/ranges.h"
-#include "formats/shogi/games/cutter.h"
+#include "formats/games/cutter.h"
 
 struct game_reader {
     struct reader base;
@@ -15,6 +16,7 @@ static struct cutter cutter_for(const struct reader *base, struct stream *stream
     const struct cutter *own = &((const struct game_reader *)base)->cutter;
     return (struct cutter){.format = own->format,
                            .stream = stream,
+                           .simd = own->simd,
                            .seen_fields = own->seen_fields,
                            .aligned_until = own->aligned_until};
 }
@@ -81,12 +83,14 @@ bool open_games(const struct opening *opening, struct reader **opened, struct da
     struct game_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return fail_memory(err);
-    *reader = (struct game_reader){
-        .base = {.format = opening->format,
-                 .stream = opening->stream,
-                 .fields = opening->format->fields,
-                 .claim = claim},
-        .cutter = {.format = opening->format->priv, .stream = opening->stream, .line = 1}};
+    *reader = (struct game_reader){.base = {.format = opening->format,
+                                            .stream = opening->stream,
+                                            .fields = opening->format->fields,
+                                            .claim = claim},
+                                   .cutter = {.format = opening->format->priv,
+                                              .stream = opening->stream,
+                                              .simd = opening->dataset->simd,
+                                              .line = 1}};
     ranges_init(&reader->ranges, &reader->base, opening->stream, &ops);
     if (reader->cutter.format->find_fields) {
         const struct view all = stream_view(opening->stream, FIRST_GAME_REACH);

@@ -1,4 +1,4 @@
-#include "formats/shogi/games/format.h"
+#include "formats/games/format.h"
 
 #include "formats/common/file_names.h"
 #include "formats/common/resync.h"

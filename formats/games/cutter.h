@@ -1,14 +1,15 @@
 /* Cuts a stream into games and parses them, and finds where they resume after damage. */
-#ifndef FORMATS_SHOGI_GAMES_CUTTER_H
-#define FORMATS_SHOGI_GAMES_CUTTER_H
+#ifndef FORMATS_GAMES_CUTTER_H
+#define FORMATS_GAMES_CUTTER_H
 
-#include "formats/shogi/games/format.h"
+#include "formats/games/format.h"
 
 #define FIRST_GAME_REACH (64 * KIB)
 
 struct cutter {
     const struct game_format *format;
     struct stream *stream;
+    enum simd_level simd;
     uint64_t line;
     field_set seen_fields;
     uint64_t aligned_until; /* Games before this offset are known to follow one another. */

@@ -1,4 +1,4 @@
-#include "formats/shogi/games/cutter.h"
+#include "formats/games/cutter.h"
 
 #include "base/text.h"
 #include "formats/common/lines.h"
@@ -52,9 +52,8 @@ static void store_game(struct cutter *cutter, struct game_table *table, struct g
     for (size_t i = 0; !is_text(cutter) && game->bytes && i < game->ply_count; i++)
         plies[i].candidates =
             plies[i].candidates ? game->bytes + (plies[i].candidates - bytes) : NULL;
-    const fault_set harmless = SHOGI_HAND_ORDER | SHOGI_RESULT_FLAGS | SHOGI_NO_RESULT |
-                               SHOGI_ONE_KING | SHOGI_GAME_EMPTY | SHOGI_DECLARATION |
-                               (table->format == &hcpe3_format ? 0 : SHOGI_HANDICAP);
+    const fault_set harmless =
+        game_faults_of(table)->harmless & ~cutter->format->harmful_when_empty;
     game->is_placeholder = game->ply_count == 0 && (game->faults & ~harmless);
     if (game->is_placeholder)
         game_add_plies(table, 1);
@@ -69,7 +68,8 @@ static bool chain_reaches(struct cutter *cutter, struct game_table *table, size_
         size = parse_at(cutter, table, at);
         if (size == 0)
             break;
-        const bool ends_oddly = game_at(table, game_count(table) - 1)->faults & SHOGI_RESULT_FLAGS;
+        const bool ends_oddly =
+            game_at(table, game_count(table) - 1)->faults & game_faults_of(table)->odd_ending;
         game_retract(table);
         if (ends_oddly && at + size < end)
             return false;
@@ -218,6 +218,7 @@ struct game_table *cut_games(struct cutter *cutter, const struct format *format,
     if (!table)
         return NULL;
     table->seen_fields = cutter->seen_fields;
+    table->simd = cutter->simd;
     const uint64_t end = limit == NO_LIMIT ? cutter->stream->offset + BATCH_BYTES : limit;
     size_t size = 1;
     while (size > 0 && cutter->stream->offset < end &&
