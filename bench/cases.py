@@ -16,6 +16,7 @@ from bench import (
 )
 from bench.inputs import MATRIX, Case, Order, Peer, from_seed
 from bench.measure import Program
+from scripts import own_games
 
 SEED_MEGABYTES = 10
 # These commands take long, so by default they run on a few cases only.
@@ -133,6 +134,14 @@ SHOGI = [
         checked_by(Peer("cshogi's parser", game_peers.parse_csa, is_slow=True)),
         (*MATRIX, "threads"),
     ),
+    Case(
+        "kif",
+        "kif",
+        10,
+        game_data.kif,
+        checked_by(Peer("cshogi's parser", game_peers.parse_kif, is_slow=True), 10),
+        ("check", "clean"),
+    ),
 ]
 CHESS_AND_GO = [
     BINPACK,
@@ -140,6 +149,17 @@ CHESS_AND_GO = [
     converted("chess-plain", 50, BINPACK, "a.plain", 40),
     converted("bullet", 100, BINPACK, "a.bf", 14),
     converted("bullet-text", 40, BINPACK, "a.bullet.txt", 27),
+    Case(
+        "pgn",
+        "pgn",
+        60,
+        game_data.pgn,
+        checked_by(Peer("pgn-extract", game_peers.check_pgn), 10),
+        (*MATRIX, "threads"),
+    ),
+    Case("viriformat", "viriformat", 20, game_data.viriformat, commands=(*MATRIX, "threads")),
+    Case("marlinformat", "marlinformat", 80, game_data.marlinformat),
+    converted("epd", 40, BINPACK, "a.epd", 36),
     Case("lc0", "lc0", 5, game_data.lc0, checked_by(IGZIP), is_compressed=True),
     Case("lc0-tar", "lc0", 5, game_data.lc0_tar, commands=("check", "clean"), is_compressed=True),
     Case("katago", "katago", 6, game_data.katago, checked_by(NUMPY_LOAD), is_compressed=True),
@@ -157,6 +177,15 @@ ARRAYS = [
         {"resize": Peer("OpenCV's resize", array_peers.resize_floats, 0.5)},
         ("resize",),
         RESIZE,
+    ),
+    Case(
+        "struct",
+        "struct",
+        200,
+        game_data.own_struct,
+        checked_by(Peer("the same checks in NumPy", game_peers.check_own_struct), 2),
+        ("check", "clean", "convert"),
+        options={"struct": own_games.struct_option(game_data.own_arrays(1))},
     ),
     Case("npz", "npz", 150, array_data.npz, checked_by(NUMPY_LOAD)),
     Case(

@@ -62,19 +62,31 @@ class Subject:
     @cached_property
     def records(self) -> int:
         """Finding this out also brings the input into the page cache."""
-        return int(self.program.report("check", self.source, "--device=cpu")["records"])
+        return int(
+            self.program.report("check", self.source, "--device=cpu", *flags(self.case.options))[
+                "records"
+            ]
+        )
 
     @cached_property
     def shards(self) -> tuple[Path, int]:
         folder = self.scratch / "shards"
-        options = ["--to=shards", "--device=cpu", *flags(self.case.convert_options)]
+        options = [
+            "--to=shards",
+            "--device=cpu",
+            *flags({**self.case.options, **self.case.convert_options}),
+        ]
         return folder, self.program.report("convert", self.source, "-o", folder, *options)[
             "written"
         ]
 
     def job(self, command: str, *paths: Path, **options: object) -> tuple[Step, Step]:
         """The job through the program, and through Python. `paths` are the input and the output."""
-        options = {"device": "cpu", "threads": 1} | options
+        options = {
+            "device": "cpu",
+            "threads": 1,
+            **(self.case.options if paths[0] == self.source else {}),
+        } | options
         output = [f"--output={path}" for path in paths[1:]]
         arguments = [command, str(paths[0]), *output, *flags(options)]
         name = " ".join(arguments)

@@ -4,7 +4,7 @@ import gzip
 import io
 import random
 import tarfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ import numpy as np
 from bench import data, dataset
 from bench.harness import MB
 from bench.inputs import Case, Order, files_of
-from scripts import chess_games, games, go_games, lc0_chunks, selfplay
+from scripts import chess_games, chess_records, games, go_games, lc0_chunks, own_games, selfplay
 
 MOST_CANDIDATES = 60
 SEED = 1
@@ -61,6 +61,36 @@ def csa(order: Order) -> Path:
     texts = [file.read_bytes() for file in order.real("shogi/real/floodgate.csa")]
     texts = texts or [*map(as_csa, shogi_games(order.count(3000, least=2, most=1000)))]
     return order.repeated("a.csa", b"/\n".join(texts) + b"/\n")
+
+
+def kif(order: Order) -> Path:
+    source = order.folder / "a.hcpe3"
+    source.write_bytes(b"".join(game.hcpe3() for game in shogi_games(order.count(4000, most=200))))
+    order.store.program.report("convert", source, "--to=kif", "-o", f"{order.folder}/games/")
+    return order.copies("{index}.kif", [f.read_bytes() for f in order.folder.glob("games/*.kif")])
+
+
+def chess_file(kind: str, real: str, name: str, order: Order) -> Path:
+    files = order.real(f"game-records/{real}")
+    if files:
+        return order.repeated(name, files[0].read_bytes())
+    played = chess_records.play(order.count(3000, least=2, most=100), SEED)
+    return order.repeated(name, b"".join(getattr(game, kind)() for game in played))
+
+
+pgn = partial(chess_file, "pgn", "pgn/fastchess_std.pgn", "a.pgn")
+viriformat = partial(chess_file, "viriformat", "viriformat/std.vf", "a.vf")
+marlinformat = partial(chess_file, "marlinformat", "marlinformat/std.bin", "a.bin")
+
+
+def own_arrays(count: int) -> own_games.Arrays:
+    """The sizes are those of Othello."""
+    return own_games.play(count, SEED, moves=65, side=8)
+
+
+def own_struct(order: Order) -> Path:
+    records = own_games.as_records(own_arrays(order.count(500, least=2, most=20_000)))
+    return order.repeated("a.dat", records.tobytes())
 
 
 def converted(source: Case, name: str, growth: float, order: Order) -> Path:

@@ -1,12 +1,15 @@
-"""What people run on shogi data, as `Peer.run` wants it: cshogi, and NumPy."""
+"""What people run on game records, as `Peer.run` wants it: cshogi, pgn-extract and NumPy."""
 
+import shutil
 import struct
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import cshogi
 import cshogi.CSA
 import cshogi.dlshogi
+import cshogi.KIF
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import curve_fit
@@ -14,6 +17,9 @@ from scipy.special import expit
 
 from bench.array_peers import BATCH_SIZE
 from bench.data import HCPE_SIZE
+from bench.game_data import own_arrays
+from bench.inputs import files_of
+from scripts import own_games
 
 
 def check_hcpe(source: Path, outputs: Path) -> int:
@@ -59,6 +65,26 @@ def replay_hcpe3(source: Path, outputs: Path) -> int:
 
 def parse_csa(source: Path, outputs: Path) -> int:
     return sum(len(game.moves) for game in cshogi.CSA.Parser.parse_file(str(source)))
+
+
+def parse_kif(source: Path, outputs: Path) -> int:
+    return sum(len(cshogi.KIF.Parser.parse_file(str(file)).moves) for file in files_of(source))
+
+
+def check_pgn(source: Path, outputs: Path) -> None:
+    """Debian keeps pgn-extract among its games. With -r it only checks."""
+    program = shutil.which("pgn-extract") or "/usr/games/pgn-extract"
+    subprocess.run([program, "-r", "--quiet", source], stderr=subprocess.DEVNULL, check=True)
+
+
+def check_own_struct(source: Path, outputs: Path) -> None:
+    records = np.memmap(source, own_games.as_records(own_arrays(1)).dtype, "r")
+    for first in range(0, len(records), 2048):
+        part = np.asarray(records[first : first + 2048])
+        policy, legal, action = part["pi"], part["legal_moves"], part["action"]
+        is_sound = (np.abs(policy.sum(1) - 1) <= 0.02) & (policy >= 0).all(1) & legal.any(1)
+        is_sound &= ~((policy > 0) & ~legal).any(1) & (np.abs(part["z"]) <= 1)
+        assert (is_sound & legal[np.arange(len(part)), action] & (action >= 0)).all()
 
 
 def replay_usi(source: Path, outputs: Path) -> None:

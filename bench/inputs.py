@@ -37,6 +37,7 @@ class Case:
     commands: tuple[str, ...] = MATRIX
     convert_options: Mapping[str, object] = field(default_factory=dict)
     is_compressed: bool = False
+    options: Mapping[str, object] = field(default_factory=dict)  # Reading the input needs these.
 
 
 @dataclass(frozen=True)

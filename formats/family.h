@@ -168,6 +168,8 @@ struct stats_ops {
     /* Adds findings for the rules that the records break as a whole. */
     void (*check_whole)(const struct whole_check *whole_check);
     bool compares_inputs; /* check_whole looks at `earlier`. */
+    /* Optional. Returns how many of the good records a trainer skips. */
+    uint64_t (*count_non_samples)(const void *stats);
     /* Optional. Explains an input's bad records if they have a known common cause. */
     bool (*diagnose)(const void *stats, struct buffer *out);
 };

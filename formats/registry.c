@@ -39,6 +39,7 @@
     X(npy_format) \
     X(npz_format) \
     X(safetensors_format) \
+    X(struct_format) \
     X(idx_format) \
     X(hdf5_format) \
     X(parquet_format) \

@@ -11,11 +11,12 @@ static bool has_too_many_names(const struct dataset *dataset, const struct group
            json_object_size(total->labels.names) > dataset->options->classes;
 }
 
-/* Names are still without numbers only if the data could not be read twice. */
-static void check_name_count(const struct whole_check *whole_check)
+static void check_totals(const struct whole_check *whole_check)
 {
     struct group_stats total = {0};
     whole_check->notices->failed |= !stats_total(whole_check->stats, NULL, &total);
+    check_play_together(whole_check, &total);
+    /* Names are still without numbers only if the data could not be read twice. */
     if (has_too_many_names(whole_check->dataset, &total))
         add_whole_finding(whole_check->notices, RULE_LABEL_RANGE,
                           "the labels have %zu names, which is more than --classes allows; a pipe "
@@ -30,7 +31,7 @@ static void check_whole(const struct whole_check *whole_check)
         whole_check->origin ? NULL : whole_check->dataset->output_schema;
     (whole_check->origin ? check_fields : check_classes)(whole_check);
     if (!whole_check->origin)
-        check_name_count(whole_check);
+        check_totals(whole_check);
     for (size_t i = 0; output_schema && i < output_field_count(output_schema); i++) {
         const struct output_field *output_field = output_field_at(output_schema, i);
         if (output_field->is_widened && output_field->field.role != ROLE_MASK)
@@ -72,6 +73,8 @@ static bool apply_prescan(struct dataset *dataset, const void *stats, bool is_pr
     const bool needs_numbers =
         writes_shards || (is_prescan && converts_formats(dataset) && total.objects.traits);
     dataset->has_masks = group_find_role(&total, ROLE_MASK) != NULL;
+    for (size_t i = 0; i < group_field_count(&total); i++)
+        dataset->has_self_play |= group_field(&total, i)->field.play_role != NO_PLAY_ROLE;
     dataset->object_traits = total.objects.traits;
     dataset->most_keypoints = total.objects.most_keypoints;
     int64_t highest = -1;
@@ -95,6 +98,10 @@ static bool find_norms(struct dataset *dataset, const void *stats, bool *is_news
     struct group_stats total = {0};
     struct mask_norms norms;
     bool has_memory = stats_total(stats, NULL, &total);
+    if (has_memory && !dataset->play_norms && count_play_misfits(&total.play) > 0) {
+        dataset->play_norms = find_play_norms(&total.play);
+        *is_news = true;
+    }
     if (has_memory && !dataset->mask_norms && find_mask_norms(&total, dataset, &norms)) {
         dataset->mask_norms = malloc(sizeof norms);
         *is_news = has_memory = dataset->mask_norms != NULL;

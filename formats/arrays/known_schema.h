@@ -9,6 +9,7 @@ struct known_schema {
     const char *name; /* Manifests store this name. */
     /* Names the fields that make up a record's position. Some may be absent. Ends with NULL. */
     const char *const *inputs;
+    const char *policy; /* Names the field whose first row is the policy target. */
 
     /* Tells whether a schema has the right fields, and sets `problem` if not. The functions below
      * are called only for a schema that has. */

@@ -158,6 +158,7 @@ static const struct coding as_known_schema = {.save = save_known_schema, .load =
 static const struct coding as_strings = {.save = save_strings, .load = load_strings};
 static const struct coding as_names = {.save = save_names, .load = load_names};
 static const struct coding as_histogram = {.save = save_histogram, .load = load_histogram};
+static const struct coding as_play_role = ENUM_OF(play_role_names);
 static const struct coding as_role = ENUM_OF(role_names);
 static const struct coding as_form = ENUM_OF(form_names);
 static const struct coding as_scale = ENUM_OF(scale_names);
@@ -183,6 +184,7 @@ static const struct state_member field_members[] = {
     MEMBER("alias", struct field, alias, &as_name),
     MEMBER("title", struct field, title, &as_name),
     MEMBER("role", struct field, role, &as_role),
+    MEMBER("play_role", struct field, play_role, &as_play_role),
     MEMBER("form", struct field, form, &as_form),
     MEMBER("dtype", struct field, dtype, &as_dtype),
     MEMBER("has_shape", struct field, has_shape, &as_flag),
@@ -305,6 +307,7 @@ static const struct state_member group_members[] = {
     MEMBER("images", struct group_stats, images, &as_images),
     MEMBER("masks", struct group_stats, masks, &as_masks),
     MEMBER("objects", struct group_stats, objects, &as_objects),
+    MEMBER("play", struct group_stats, play, &as_play_stats),
     MEMBER("mask_values", struct group_stats, mask_values, &as_histogram),
     MEMBER("rejected_labels", struct group_stats, rejected_labels, &as_histogram),
 };

@@ -238,6 +238,7 @@ static bool group_merge(struct group_stats *into, const struct group_stats *from
     }
     into->records += from->records;
     into->versions |= from->versions;
+    play_stats_merge(&into->play, &from->play);
     into->rows += from->rows;
     into->sampled_rows += from->sampled_rows;
     into->sampled_zero_rows += from->sampled_zero_rows;

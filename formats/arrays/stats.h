@@ -5,6 +5,7 @@
 
 #include "formats/arrays/classes.h"
 #include "formats/arrays/image_stats.h"
+#include "formats/arrays/play_stats.h"
 #include "formats/arrays/pools.h"
 #include "formats/common/saved_state.h"
 #include "formats/common/splits.h"
@@ -68,6 +69,7 @@ struct group_stats {
     struct image_stats images;
     struct mask_stats masks;
     struct object_stats objects;
+    struct play_stats play;
     struct histogram mask_values;
     /* The labels and mask values of the records that break `label-range`. */
     struct histogram rejected_labels;

@@ -110,6 +110,7 @@ static json_t *split_to_json(const struct array_stats *stats, const struct datas
         json_put(&object, "labels", labels_to_json(&total, &lists->field, dataset, names));
     if (total.objects.traits)
         json_put(&object, "objects", objects_to_json(&total, dataset, names));
+    put_play_stats(&object, &total.play);
     if (total.images.count > 0)
         json_put(&object, "images", image_stats_to_json(&total.images));
     if (label)

@@ -11,6 +11,7 @@ static const struct state_member stats_members[] = {
     MEMBER("distrusted", struct chess_stats, unreliable, &as_count),
     MEMBER("resultless_left_out", struct chess_stats, resultless_left_out, &as_count),
     MEMBER("loses_rights", struct chess_stats, loses_rights, &as_flag),
+    MEMBER("has_gaps", struct chess_stats, has_gaps, &as_flag),
     MEMBER("has_long_clocks", struct chess_stats, has_long_clocks, &as_flag),
 };
 static const struct coding as_stats = STRUCT_OF(stats_members);
@@ -21,6 +22,9 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     const struct chess_stats *stats = opaque;
     json_t *document = outcomes_to_json(&stats->outcomes, WHITE_FIRST);
     json_put(&document, "moves", json_from_count(stats->moves));
+    json_put(&document, "samples",
+             json_from_count(outcomes_total(&stats->outcomes) -
+                             outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN)));
     json_put(&document, "unscored",
              json_from_count(outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN)));
     return document;
@@ -53,11 +57,18 @@ static void check_whole(const struct whole_check *whole)
                  grouped(stats->unreliable).text);
 }
 
+static uint64_t count_non_samples(const void *opaque)
+{
+    const struct chess_stats *stats = opaque;
+    return stats->has_gaps ? 0 : outcomes_in_bin(&stats->outcomes, NO_SCORE_BIN);
+}
+
 static const struct stats_ops stats_ops = {
     .size = sizeof(struct chess_stats),
     .members = &as_stats,
     .to_json = stats_to_json,
     .check_whole = check_whole,
+    .count_non_samples = count_non_samples,
 };
 
 static const struct shard_ops shard_ops = {

@@ -37,6 +37,7 @@ void chess_filter_and_check(const struct check_request *request,
     const size_t count = request->records.count;
     struct check_request filtered = *request;
     fault_set *presets = NULL;
+    ((struct chess_stats *)request->stats)->has_gaps |= (request->fields & CHESS_FIELD_GAPS) != 0;
     if (count > 0 && chess_looks_at_boards(request)) {
         filtered.presets = presets = malloc(count * sizeof *presets);
         request->notices->failed |= !presets;

@@ -58,10 +58,13 @@ struct dataset {
     bool classes_are_named_by_option;
     bool classes_are_named_by_labels; /* A pass has found the names. */
     bool has_masks;                   /* The prescan has met masks. */
-    unsigned object_traits;           /* What the prescan has found of enum object_trait. */
-    uint64_t first_outlier;           /* Labels from this one up are outliers; 0 if none are. */
-    uint64_t most_keypoints;          /* The most keypoints that it has found in one object. */
-    uint64_t box_classes; /* One more than the highest class that it has found in an object. */
+    bool has_self_play;               /* The prescan has met fields with an enum play_role. */
+    unsigned
+        play_norms; /* It has bits of enum play_norm once some records are known to break one. */
+    unsigned object_traits;  /* What the prescan has found of enum object_trait. */
+    uint64_t first_outlier;  /* Labels from this one up are outliers; 0 if none are. */
+    uint64_t most_keypoints; /* The most keypoints that it has found in one object. */
+    uint64_t box_classes;    /* One more than the highest class that it has found in an object. */
     struct mask_norms *mask_norms; /* What nearly all masks are like, if some others are not. */
     /* The prescan sets one of these when shards are written. */
     struct output_schema *output_schema;

@@ -231,6 +231,7 @@ static uint64_t board_side(const struct schema *schema)
 const struct known_schema katago_known_schema = {
     .name = "katago",
     .inputs = WORDS("binaryInputNCHWPacked", "globalInputNC", KATAGO_METADATA_ARRAY),
+    .policy = "policyTargetsNCMove",
     .fits = fits,
     .check_whole = check_table,
     .show = show,

@@ -105,6 +105,7 @@ const struct known_schema leelazero_known_schema = {
     .name = "leelazero",
     .starts_game = starts_game,
     .inputs = (const char *const[]){"planes", "turn", NULL},
+    .policy = "policy",
     .fits = fits,
     .check_whole = check_table,
     .show = show,

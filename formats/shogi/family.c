@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/common/outcomes.h"
+#include "formats/common/policies.h"
 #include "formats/shogi/games/games.h"
 #include "kernels/shogi/stats.h"
 
@@ -10,6 +11,7 @@ enum {
 static const struct state_member stats_members[] = {
     MEMBER("outcomes", struct shogi_stats, outcomes, &as_outcomes),
     MEMBER("candidates", struct shogi_stats, candidates, &as_count),
+    MEMBER("policies", struct shogi_stats, policies, &as_policies),
     MEMBER("no_samples", struct shogi_stats, no_samples, &as_count),
     MEMBER("omitted", struct shogi_stats, omitted, &as_counts),
     MEMBER("in_games", struct shogi_stats, in_games, &as_count),
@@ -28,6 +30,7 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
     json_put(&document, "samples",
              json_from_count(outcomes_total(&stats->outcomes) - stats->no_samples));
     json_put(&document, "candidates", json_from_count(stats->candidates));
+    put_policies(&document, &stats->policies);
     json_put(&document, "label",
              json_pack("{so so}", "none", json_from_count(stats->by_label[SHOGI_LABELS]), "counts",
                        json_from_counts(stats->by_label, SHOGI_LABELS)));
@@ -89,12 +92,18 @@ static bool diagnose(const void *opaque, struct buffer *out)
     return dialect != NULL;
 }
 
+static uint64_t count_non_samples(const void *stats)
+{
+    return ((const struct shogi_stats *)stats)->no_samples;
+}
+
 static const struct stats_ops stats_ops = {
     .size = sizeof(struct shogi_stats),
     .members = &as_stats,
     .to_json = stats_to_json,
     .check_whole = check_whole,
     .diagnose = diagnose,
+    .count_non_samples = count_non_samples,
 };
 
 static const struct shard_ops shard_ops = {

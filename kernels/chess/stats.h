@@ -13,6 +13,7 @@ struct chess_stats {
     uint64_t skips_left_out;   /* Entries marked to be skipped, which the output cannot express. */
     uint64_t unreliable;       /* Entries after an illegal move, or just before a chain broke. */
     uint64_t resultless_left_out;
+    bool has_gaps; /* A record without a score may still be a training sample. */
     bool has_long_clocks;
     bool loses_rights; /* The output cannot hold the castling rights of Chess960. */
 };

@@ -2,6 +2,7 @@
 #ifndef KERNELS_SHOGI_CANDIDATES_H
 #define KERNELS_SHOGI_CANDIDATES_H
 
+#include "kernels/policies.h"
 #include "kernels/shogi/legality.h"
 
 enum {
@@ -22,6 +23,15 @@ static inline unsigned shogi_candidate_move(struct shogi_candidates candidates, 
 static inline unsigned shogi_candidate_visits(struct shogi_candidates candidates, size_t index)
 {
     return load_le16(candidates.bytes + index * SHOGI_CANDIDATE_SIZE + sizeof(uint16_t));
+}
+
+static inline void shogi_measure_policy(struct policy_stats *stats,
+                                        struct shogi_candidates candidates)
+{
+    struct policy_measure measure = {0};
+    for (size_t i = 0; i < candidates.count; i++)
+        policy_add_weight(&measure, (float)shogi_candidate_visits(candidates, i));
+    policy_stats_add(stats, &measure);
 }
 
 /* Each of these returns the index of the first such candidate, or the count if there is none. */

@@ -5,6 +5,7 @@
 
 #include "kernels/filters.h"
 #include "kernels/outcomes.h"
+#include "kernels/policies.h"
 #include "kernels/shogi/record.h"
 
 /* Move encodings that some writers have wrongly used in psv files. */
@@ -27,6 +28,7 @@ enum shogi_omission {
 
 struct shogi_stats {
     struct outcomes outcomes;
+    struct policy_stats policies;
     uint64_t candidates, no_samples, omitted[SHOGI_OMISSIONS];
     uint64_t in_games;    /* The number of records that were read as plies of whole games. */
     uint64_t late_starts; /* The number of games whose first move is numbered above 1. */

@@ -50,6 +50,9 @@ def check(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -58,6 +61,7 @@ def check(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -109,7 +113,8 @@ def check(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
         min_ply: Leave out positions before move N. The first move is 1.
@@ -117,6 +122,9 @@ def check(
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -126,8 +134,10 @@ def check(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.
@@ -185,8 +195,8 @@ def guard(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
         data: The column, array or field that the network reads.
         label: The column, array or field that holds the labels, or `none`. Columns such as a,b,c
             each have 0 or 1 for one class.
@@ -239,6 +249,9 @@ def clean(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -247,6 +260,7 @@ def clean(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -307,7 +321,8 @@ def clean(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
         min_ply: Leave out positions before move N. The first move is 1.
@@ -315,6 +330,9 @@ def clean(
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -324,8 +342,10 @@ def clean(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.
@@ -395,6 +415,9 @@ def convert(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -404,6 +427,7 @@ def convert(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -472,7 +496,8 @@ def convert(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
         min_ply: Leave out positions before move N. The first move is 1.
@@ -480,6 +505,9 @@ def convert(
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -490,8 +518,10 @@ def convert(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.
@@ -548,6 +578,9 @@ def init(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -556,6 +589,7 @@ def init(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -601,13 +635,17 @@ def init(
         memory: Memory that these options use before spilling to `temp_dir`, and that threads share
             for large images. Default: 1GiB.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         min_ply: Leave out positions before move N. The first move is 1.
         max_ply: Leave out positions after move N.
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -617,8 +655,10 @@ def init(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.
@@ -673,7 +713,8 @@ def merge(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
     """

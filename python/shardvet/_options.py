@@ -27,7 +27,10 @@ class Expectation(TypedDict, total=False):
     dtype: DType
     range: tuple[float | None, float | None] | str
     sum: float
+    axis: Literal["last"]
     tol: float
+    values: Sequence[float] | str
+    mask: str
     nan: bool | Literal["allow", "deny"]
     per_record: bool
 
@@ -61,6 +64,10 @@ def spell_rule(name: str, value: Any) -> str:
         value = spell_shape(value)
     elif name == "dtype":
         value = spell_dtype(value)
+    elif name == "mask":
+        return f"mask={spell(value)}"
+    elif name == "values" and is_list(value):
+        value = "/".join(map(spell, value))
     elif name == "range" and is_list(value):
         low, high = value
         value = (

@@ -52,6 +52,9 @@ def check(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -60,6 +63,7 @@ def check(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -110,7 +114,8 @@ def check(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
         min_ply: Leave out positions before move N. The first move is 1.
@@ -118,6 +123,9 @@ def check(
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -127,8 +135,10 @@ def check(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.
@@ -196,6 +206,9 @@ def convert(
     max_score: int | None = None,
     drop_draws: bool | None = None,
     drop_repeats: bool | None = None,
+    drop_in_check: bool | None = None,
+    drop_tactical: bool | None = None,
+    min_pieces: int | None = None,
     min_moves: int | None = None,
     min_rating: int | None = None,
     endings: str | int | Iterable[str | int] | None = None,
@@ -205,6 +218,7 @@ def convert(
     class_names: StrPath | None = None,
     shape: Shape | None = None,
     expect: Mapping[str, Expectation | str] | str | Iterable[str] | None = None,
+    struct: str | None = None,
     dataset_layout: str | Iterable[str] | None = None,
     data: str | int | None = None,
     label: str | int | None = None,
@@ -271,7 +285,8 @@ def convert(
         config: Take options from an INI file. Keywords override it.
         baseline: Fail if the data has drifted from this JSON report of a good run.
         drift: How far a measure may drift, or off: schema, results, labels, classes, scores,
-            correlation, duplicates or channels. In Python: {"scores": "off"}.
+            correlation, duplicates, channels, samples, candidates, entropy or length. In Python:
+            {"scores": "off"}.
         min_records: Fail with fewer good records than this.
         junit: Write the report as JUnit XML too.
         min_ply: Leave out positions before move N. The first move is 1.
@@ -279,6 +294,9 @@ def convert(
         max_score: Leave out positions whose score is above N or below -N.
         drop_draws: Leave out drawn games.
         drop_repeats: Leave out shogi moves that return to a board of the last 16 plies.
+        drop_in_check: Leave out chess positions in which the side to move is in check.
+        drop_tactical: Leave out chess positions whose move captures or promotes.
+        min_pieces: Leave out chess positions with fewer pieces, counting pawns and kings.
         min_moves: Leave out games of fewer moves.
         min_rating: Leave out games unless both players are rated this high.
         endings: Keep only games that end so: resign, declaration, repetition, move-limit, draw,
@@ -289,8 +307,10 @@ def convert(
         class_names: The classes in the order of their numbers, one a line.
         shape: The shape that each record's data must have, such as 28x28. In Python: (28, 28).
         expect: Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also
-            dtype=float32, tol=0.01 and nan=allow. In Python: {"policy": {"shape": (362,), "range":
-            (0, 1), "sum": 1}}.
+            dtype=float32, values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow. In Python:
+            {"policy": {"shape": (362,), "range": (0, 1), "sum": 1}}.
+        struct: Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32.
+            Also pad=N, header=N, endian=big and align=c.
         dataset_layout: How a folder is laid out: coco, yolo, voc, class-folders, masks, table,
             images, array-files or data-files.
         data: The column, array or field that the network reads.

@@ -31,6 +31,10 @@ static const char *const headlines[MEASURES] = {
     [MEASURE_CORRELATION] = "scores no longer predict results as they did",
     [MEASURE_DUPLICATES] = "duplicates have become more common",
     [MEASURE_CHANNELS] = "the values in the channels have changed",
+    [MEASURE_SAMPLES] = "the share of training samples has changed",
+    [MEASURE_CANDIDATES] = "the candidates have changed",
+    [MEASURE_ENTROPY] = "the entropy of the policies has changed",
+    [MEASURE_LENGTH] = "the length of the games has changed",
 };
 
 void drifted(const struct comparison *comparison, enum measure measure, const char *format, ...)

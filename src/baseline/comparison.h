@@ -133,6 +133,9 @@ void compare_arrays(const struct comparison *comparison, struct json_pair stats)
 /* game_drift.c: compares the statistics of shogi, chess and Lc0. */
 void compare_games(const struct comparison *comparison, struct json_pair stats);
 
+/* policy_drift.c: applies to every family. */
+void compare_searches(const struct comparison *comparison, struct json_pair stats);
+
 /* chance.c tests whether two samples differ by more than chance. `tests` is the number of tests
  * that are made together, and all of them together give about one false alarm in 10,000. `sizes`
  * are always effective sample sizes: the numbers of independent observations. */

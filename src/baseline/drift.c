@@ -17,6 +17,7 @@ static void compare_family(const struct comparison *comparison, const char *name
         compare_arrays(comparison, stats);
     else
         compare_games(comparison, stats);
+    compare_searches(comparison, stats);
 }
 
 static bool can_compare_duplicates(const struct comparison *comparison)

@@ -103,7 +103,18 @@ void gate_conclude(struct run_result *run_result, const struct job *job, struct 
     const uint64_t good = good_records(&run_result->results.counts);
     const uint64_t required = job->options->ci.min_records;
     struct buffer reason = {0};
-    if (good < required)
+    uint64_t samples = good;
+    for (size_t i = 0; i < FAMILY_COUNT; i++) {
+        const struct stats_ops *ops = all_families[i]->stats;
+        if (run_result->stats[i] && ops->count_non_samples)
+            samples -= min_u64(samples, ops->count_non_samples(run_result->stats[i]));
+    }
+    if (samples < good && samples < required)
+        buffer_printf(
+            &reason,
+            "%s of the %s good records are training samples, and --min-records asks for %s",
+            grouped(samples).text, grouped(good).text, grouped(required).text);
+    else if (good < required)
         buffer_printf(&reason, "the data has %s good record%s, and --min-records asks for %s",
                       grouped(good).text, plural(good), grouped(required).text);
     gate_add_failure(run_result, &reason);

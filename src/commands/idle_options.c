@@ -22,6 +22,7 @@ enum {
     HAS_TEXT = 1 << 12,
     HAS_MASKS = 1 << 13,
     HAS_BOX_LISTS = 1 << 14,
+    HAS_INDICES = 1 << 20, /* The data has classes, or the actions of self-play. */
 };
 
 #define NO_CLASSES                                                                                 \
@@ -36,7 +37,7 @@ static const struct {
 } needs[] = {
     {"classes", HAS_CLASSES, NO_CLASSES},
     {"class-names", HAS_CLASSES, NO_CLASSES},
-    {"ignore-label", HAS_CLASSES, NO_CLASSES},
+    {"ignore-label", HAS_INDICES, NO_CLASSES},
     {"label", HAS_NAMED_FIELDS, NO_NAMES},
     {"label", HAS_GROUND_TRUTH, "no input has such labels"},
     {"labels-file", HAS_GROUND_TRUTH, "it applies to an IDX or .npy input, and there is none"},
@@ -66,11 +67,12 @@ static unsigned traits_of_group(const struct group_stats *group)
     unsigned traits = HAS_ARRAYS | (is_table ? HAS_TABLE | HAS_TEXT : 0) |
                       (strcmp(format, "images") != 0 ? HAS_NAMED_FIELDS : 0) |
                       (group->objects.traits & HAS_WHOLE_LISTS ? HAS_BOX_LISTS : 0) |
-                      (group->objects.traits ? HAS_CLASSES | HAS_LISTED_IMAGES : 0);
+                      (group->objects.traits ? HAS_CLASSES | HAS_INDICES | HAS_LISTED_IMAGES : 0);
     for (size_t i = 0; i < group_field_count(group); i++) {
         const struct field *field = &group_field(group, i)->field;
         traits |=
-            (field_holds_classes(field) ? HAS_CLASSES : 0) |
+            (field_holds_classes(field) ? HAS_CLASSES | HAS_INDICES : 0) |
+            (field->play_role == PLAY_ACTION ? HAS_INDICES : 0) |
             (field->role == ROLE_MASK ? HAS_MASKS : 0) |
             (field_is_ground_truth(field) || field_holds_classes(field) ? HAS_GROUND_TRUTH : 0) |
             (field->role == ROLE_ID ? HAS_ID : 0) |
@@ -81,7 +83,9 @@ static unsigned traits_of_group(const struct group_stats *group)
             (may_list_files && field->form == FORM_IMAGE ? HAS_LISTED_IMAGES : 0);
     }
     /* The options of a training set are often given for its test set too, which has no labels. */
-    return traits | (split_may_lack_labels(group->split.text) ? HAS_CLASSES | HAS_GROUND_TRUTH : 0);
+    return traits |
+           (split_may_lack_labels(group->split.text) ? HAS_CLASSES | HAS_INDICES | HAS_GROUND_TRUTH
+                                                     : 0);
 }
 
 static unsigned traits_of_run(const struct run *run)

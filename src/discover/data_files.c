@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/common/file_names.h"
 #include "formats/detect.h"
+#include "formats/io/file_types.h"
 #include "formats/io/name_words.h"
 #include "src/discover/description.h"
 
@@ -84,6 +85,10 @@ bool is_named_as_data(const struct job *job, const struct neighbours *neighbours
         strings_count(&options->includes) || (named && options->format == named);
     if (entry->listed || (is_asked_for && (named || options->format)))
         return true;
+    /* Home-made records have no extension of their own. */
+    if (options->arrays.records.members.size > 0 && !named)
+        return !file_type_of_name(name) && !is_litter(entry->name) && strchr(name, '.') &&
+               !text_ends_with(name, ".txt");
     if (!named || !named->traits.is_incidental)
         return file_name_suggests_data(name) && !(file_name_is_vague(name) && may_be_weights(name));
     /* A table beside self-play data is a log, and one beside images is read only if it lists them.

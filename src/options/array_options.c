@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "formats/registry.h"
 
 enum {
     MAX_SIDE = 16384,
@@ -136,6 +137,12 @@ static bool set_fit(struct sv_options *options, const char *value, struct error 
     return true;
 }
 
+static bool set_struct(struct sv_options *options, const char *value, struct error *err)
+{
+    options->format = format_named("struct");
+    return struct_layout_parse(&options->arrays.records, value, err);
+}
+
 static bool set_box_format(struct sv_options *options, const char *value, struct error *err)
 {
     const size_t word = find_word(span_of_text(value), WORDS("none", "xyxy", "xywh", "cxcywh"),
@@ -158,8 +165,12 @@ const struct option_info array_option_table[] = {
      OPTION_AFFECTS_READING},
     {"expect", "NAME:RULES", READING_COMMANDS,
      "Rules for a named array, as in policy:shape=362,range=0..1,sum=1. Also dtype=float32, "
-     "tol=0.01 and nan=allow.",
+     "values=-1/0/1, mask=legal, axis=last, tol=0.01 and nan=allow.",
      set_expect, OPTION_OF_CONTENT, OPTION_REPEATS | OPTION_AFFECTS_READING},
+    {"struct", "FIELDS", READING_COMMANDS,
+     "Read records of one size, as in board:uint8[2,8,8],policy:float32[65],value:float32. Also "
+     "pad=N, header=N, endian=big and align=c.",
+     set_struct, OPTION_OF_CONTENT, OPTION_AFFECTS_READING},
     {"dataset-layout", "NAME", READING_COMMANDS,
      "How a folder is laid out: coco, yolo, voc, class-folders, masks, table, images, array-files "
      "or data-files.",
@@ -232,5 +243,6 @@ void array_options_free(struct array_options *options)
         free(texts[i]);
     strings_free(&options->columns);
     buffer_free(&options->expectations);
+    buffer_free(&options->records.members);
     buffer_free(&options->mask_map.ranges);
 }

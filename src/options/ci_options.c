@@ -27,7 +27,7 @@ const struct option_info ci_option_table[] = {
      OPTION_OF_RUN, OPTION_NEEDS_WHOLE},
     {"drift", "NAME=VALUE", VERDICT_COMMANDS,
      "How far a measure may drift, or off: schema, results, labels, classes, scores, "
-     "correlation, duplicates or channels.",
+     "correlation, duplicates, channels, samples, candidates, entropy or length.",
      set_drift, OPTION_OF_RUN, OPTION_REPEATS | OPTION_NEEDS_WHOLE},
     {"min-records", "N", VERDICT_COMMANDS, "Fail with fewer good records than this.",
      set_min_records, OPTION_OF_RUN, OPTION_NEEDS_WHOLE},

@@ -18,6 +18,10 @@ static const struct {
     [MEASURE_CORRELATION] = {"correlation", 0.1},
     [MEASURE_DUPLICATES] = {"duplicates", 0.05},
     [MEASURE_CHANNELS] = {"channels", 0.2},
+    [MEASURE_SAMPLES] = {"samples", 0.1},
+    [MEASURE_CANDIDATES] = {"candidates", 0.2},
+    [MEASURE_ENTROPY] = {"entropy", 0.15},
+    [MEASURE_LENGTH] = {"length", 0.25},
 };
 
 const char *measure_name(enum measure measure)

@@ -64,7 +64,7 @@ bool side_file_locate(struct side_file *file, const char *name, const char *star
         return S_ISCHR(status.st_mode) || guard_file(name, &status, inputs, err);
 
     if (unsupported_compression(name))
-        return fail(err, "%s: shardvet compresses to .gz, .zst and .xz only", name);
+        return fail(err, "%s: shardvet compresses to .gz, .zst, .xz and .bz2 only", name);
     file->codec = codec_of_name(name);
     const bool replaceable = exists && is_replaceable(file, start, &status, inputs);
     file->replaces = replaceable || job->options->force;

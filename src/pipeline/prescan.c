@@ -89,7 +89,8 @@ bool prescan_inputs(struct run *run, const struct format *only, struct error *er
 bool find_norms_first(struct run *run, struct error *err)
 {
     struct dataset *dataset = &run->job.dataset;
-    if (!dataset->settles_in_prescan || !dataset->has_masks || job_is_part(&run->job) ||
+    if (!dataset->settles_in_prescan ||
+        !(dataset->has_masks ? !job_is_part(&run->job) : dataset->has_self_play) ||
         !inputs_can_be_reread(&run->inputs))
         return true;
     struct run_result result = {0};

@@ -16,9 +16,10 @@ enum {
     GUESSED_DATA = 2,
     GUESSED_LABELS = 4,
     GUESSED_CLASSES = 8,
+    GUESSED_PLAY = 16,
 };
 
-static const char *const guess_names[] = {"layout", "data", "labels", "classes"};
+static const char *const guess_names[] = {"layout", "data", "labels", "classes", "self-play"};
 
 struct describer {
     const struct job *job;
@@ -70,7 +71,10 @@ static json_t *field_to_json(const struct field_stats *stats, const struct group
                                                      : "files";
     return json_pack("{so ss ss ss so}", "name",
                      json_from_bytes(field->alias[0] ? field->alias : field->name), "role",
-                     role_name(field->role), "source", source, "type",
+                     field->play_role && !field_holds_classes(field)
+                         ? play_role_names[field->play_role]
+                         : role_name(field->role),
+                     "source", source, "type",
                      field->form == FORM_IMAGE  ? "image"
                      : field->form == FORM_TEXT ? "text"
                                                 : dtype_name(field->dtype),
@@ -92,6 +96,8 @@ static void note_guesses(struct describer *describer, const struct group_stats *
     }
     if (strcmp(group->format->format_group, "images") == 0 && has_labels)
         describer->guesses |= describer->guesses & GUESSED_LAYOUT ? GUESSED_LABELS : 0;
+    for (size_t i = 0; i < group_field_count(group); i++)
+        describer->guesses |= group_field(group, i)->field.play_role ? GUESSED_PLAY : 0;
     if (has_stated_roles(group))
         return;
     if (has_labels && !has_stated_target && !options->label && !options->labels_file)

@@ -118,7 +118,7 @@ static void print_image_sizes(struct writer_of_rows *writer)
 static void print_roles(struct writer_of_rows *writer)
 {
     print_texts(writer, json_object_get(writer->dataset, "positions"), "; ", " positions");
-    print_fields(writer, WORDS("data"));
+    print_fields(writer, WORDS("data", "position"));
     const bool has_data = writer->items > 0;
     if (!has_data)
         print_fields(writer, WORDS("plain"));
@@ -126,9 +126,19 @@ static void print_roles(struct writer_of_rows *writer)
     print_image_sizes(writer);
     print_fields(writer, WORDS("label", "labels", "target", "mask"));
     print_objects(writer);
-    if (writer->items == 0 && json_array_size(json_object_get(writer->dataset, "fields")) > 0)
+    if (writer->items == 0 && json_array_size(json_object_get(writer->dataset, "fields")) > 0 &&
+        !lists(json_object_get(writer->dataset, "guessed"), "self-play"))
         buffer_print(&writer->text, "none");
     end_row(writer, "Labels", "labels");
+    static const char *const of_play[][2] = {{"policy", "Policy"},
+                                             {"value", "Value"},
+                                             {"legal_moves", "Legal moves"},
+                                             {"action", "Action"},
+                                             {"game", "Game"}};
+    for (size_t i = 0; i < COUNT_OF(of_play); i++) {
+        print_fields(writer, WORDS(of_play[i][0]));
+        end_row(writer, of_play[i][1], "self-play");
+    }
     print_fields(writer, has_data ? WORDS("plain", "id") : WORDS("id"));
     end_row(writer, "Other fields", NULL);
 }

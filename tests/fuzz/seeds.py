@@ -1,5 +1,6 @@
 """Small sound files for each fuzz target. Usage: python -m tests.fuzz.seeds FOLDER"""
 
+import bz2
 import gzip
 import io
 import json
@@ -17,16 +18,16 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import save
 
-from scripts import chess_games, go_games, lc0_chunks
+from scripts import chess_games, chess_records, go_games, lc0_chunks, own_games
 from scripts.selfplay import to_psv
 from tests.e2e import chess_support, games
 from tests.e2e.arrays import digits, idx, npy
+from tests.e2e.columnar import hdf5, ipc, parquet, photos
 from tests.e2e.formats.arrays.test_tfrecord import example, frame, framed
 from tests.e2e.formats.go.test_leelazero import game as go_game
 from tests.e2e.kinds import cifar, table, usi_lines
 from tests.e2e.pictures import lossless_jpeg, photo, saved, tiff_of
 from tests.e2e.support import DATA, ROOT, good, read, report, tar_of, text, write, zip_of, zstd
-from tests.e2e.tables import hdf5, ipc, parquet, photos
 
 STORED = DATA / "version-1"
 IMAGES, LABELS = digits(4, shape=(4, 4))
@@ -37,6 +38,8 @@ P5 *  *  *  *  *  *  *  *  * \nP6 *  *  *  *  *  *  *  *  * \nP7+FU+FU+FU+FU+FU+
 P8 * +KA *  *  *  *  * +HI * \nP9+KY+KE+GI+KI+OU+KI+GI+KE+KY\n+\n+7776FU,T1\n'** 30 -3334FU
 -3334FU,'v=0.5,10,3334FU,7,8384FU,3\n%TORYO\n/\nPI82HI\n-\n-5142OU\n%CHUDAN\n/
 P-51OU\nP+53FU00KI\nP-00AL\n+\n+0052KI\n%TSUMI\n"""
+
+ANNOTATED = b"""[Event "a"]\n[WhiteElo "9"]\n\n1. e4 {[%eval #3]} (1. d4 $1 ; x\n) e7e5 {wv=M1} 2. Nf3 *\n"""
 
 
 def converted(content, source, target):
@@ -82,6 +85,12 @@ def shogi():
         "hcpe3": [[hcpe3]],
         "pack": [[games.as_bytes("pack", short)]],
         "csa": [[converted(hcpe3, "a.hcpe3", "a.csa"), FLOODGATE]],
+        "kif": [
+            [
+                converted(games.as_bytes("hcpe3", short[:1]), "a.hcpe3", "a.kif"),
+                converted(records[:1], "a.hcpe", "a.kifu"),
+            ]
+        ],
         "sfen": [[lines], [converted(to_psv(records[:3]), "a.psv", "a.plain")]],
     }
 
@@ -91,12 +100,21 @@ def board_games():
     chains = [chess_support.games()[0][:20], chess_support.games()[1][30:40]]
     boards = lc0_chunks.play(1, 2, chess.STARTING_FEN, "")
     go = go_game(1, 2)
+    (record,) = chess_records.play(1, 3, is_960=True)
+    del record.moves[14:], record.scores[14:]
     return {
-        "chess-packed": [[chess_games.to_bin(entries)], [chess_games.to_bullet(entries)]],
+        "chess-packed": [
+            [chess_games.to_bin(entries)],
+            [chess_games.to_bullet(entries)],
+            [record.marlinformat()],
+        ],
+        "pgn": [[record.pgn() + ANNOTATED]],
+        "viriformat": [[record.viriformat() * 2]],
         "binpack": [[chess_games.to_binpack(chains) + chess_games.to_binpack(chains[:1])]],
         "chess-text": [
             [chess_games.to_plain(entries[:3])],
             [chess_games.to_bullet_text(entries[:3])],
+            [f'{chess.STARTING_FEN} bm e4; ce 5; c9 "1-0";\n'.encode() * 2],
         ],
         "lc0": [
             [
@@ -176,13 +194,19 @@ def arrays():
 
 def tables():
     table = photos(2).append_column("objects", [[{"bbox": [[1, 2, 3, 4]], "category": [1]}] * 2])
-    hdf5("a.h5", {"compression": "gzip"}, x=np.eye(4, 3), y=[0, 1, 1, 0], name=list("abcd"))
+    hdf5("a.h5", {"compression": "gzip"}, x=np.eye(4, 3), y=[0, 1, 1, 0], note=list("abcd"))
     line = {"x": [[1, 2.5], [3, 4]], "label": "a", "objects": [{"bbox": [1, 2, 3, 4]}], "m": {}}
     return {
         "arrow": [[read(parquet("a.parquet", table))], [ipc(table)]],
         "hdf5": [[read("a.h5")]],
         "jsonl": [[f"{json.dumps(line)}\n".encode() * 3]],
     }
+
+
+def self_play():
+    arrays = own_games.play(70, moves=2, side=1)
+    small = {name: arrays[name] for name in ("obs", "legal_moves", "pi", "z")}
+    return {"struct": [[own_games.as_records(small).tobytes()]]}
 
 
 def annotations():
@@ -248,7 +272,12 @@ def documents():
                 tar_with_links(records),
             ],
             [zip_of({"a.hcpe": records, "b.zip": zip_of({"c.hcpe": records})})],
-            [gzip.compress(records) * 2, zstd(records), lzma.compress(records)],
+            [
+                gzip.compress(records) * 2,
+                zstd(records),
+                lzma.compress(records),
+                bz2.compress(records),
+            ],
         ],
         "manifest": [
             [compact(json.loads(read(STORED / name / "manifest.json")), "stats")]
@@ -272,7 +301,7 @@ def compact(document, *left_out):
 
 def all_seeds():
     """By target, the files of each variant. It writes into the working folder."""
-    return shogi() | board_games() | arrays() | tables() | annotations() | documents()
+    return shogi() | board_games() | self_play() | arrays() | tables() | annotations() | documents()
 
 
 def write_seeds(folder):

@@ -44,6 +44,9 @@ static sv_options *plain_options(const char *format, bool denies)
     sv_options_set(options, "device", "cpu");
     if (format)
         sv_options_set(options, "format", format);
+    if (format && strcmp(format, "struct") == 0)
+        sv_options_set(options, "struct",
+                       "obs:uint8[2,1,1],legal_moves:bool[2],pi:float32[2],z:float32");
     if (denies)
         sv_options_set(options, "deny", "warnings");
     return options;

@@ -42,6 +42,7 @@ struct array_store {
     uint64_t slab_rows; /* Unless it is 0, batches are fastest with a multiple of it. */
     uint64_t max_rows;  /* Unless it is 0, this limits the rows of a batch. */
     double stored_row_size;
+    bool is_shifted; /* The number of a row does not tell where it lies in the file. */
 };
 
 /* Starts as zeros. */

@@ -200,6 +200,7 @@ static bool refine_label_role(struct column_reader *reader, struct array_group *
     struct field named = *field;
     if (array->is_label || options->label)
         copy_name(named.alias, role_name(ROLE_LABEL));
+    named.play_role = schema_is_of_self_play(&group->schema) ? PLAY_VALUE : NO_PLAY_ROLE;
     uint64_t counts[LABEL_COUNTS] = {0};
     if (role_depends_on_values(&named, options) &&
         !count_label_array(reader, source, &named, counts, err))

@@ -73,6 +73,13 @@ static bool pair(const char *name, const struct dataset *dataset, struct pair_ke
         snprintf(part, sizeof part, "%s", word);
         strip_numbering(part);
         const bool is_expected = field_expectation_named(part, dataset->options) != NULL;
+        /* A whole name such as legal_moves or game_id needs no further word. */
+        if (word == rest && name_has_play_role(part) && abs(rank_of(part, dataset->options)) == 1) {
+            *key = (struct pair_key){.rank = 1};
+            snprintf(key->part, sizeof key->part, "%s", part);
+            snprintf(key->key, sizeof key->key, "%.20s//%.100s", split.text, word + strlen(part));
+            return true;
+        }
         part[is_expected ? strlen(part) : strcspn(part, SEPARATORS)] = '\0';
         strip_numbering(part);
         const int rank = rank_of(part, dataset->options);

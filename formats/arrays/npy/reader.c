@@ -165,8 +165,8 @@ static void place_batch(const struct column_reader *reader, const struct array_g
                         size_t count, struct batch *batch)
 {
     const struct array *first = array_at(reader, group_array_index(group, 0));
-    const bool is_one_file =
-        array_count(reader) == 1 && !reader->has_names && !first->is_fortran && !first->memory;
+    const bool is_one_file = array_count(reader) == 1 && !reader->has_names && !first->is_fortran &&
+                             !first->memory && !(first->store && first->store->is_shifted);
     batch->count = group->is_extra_array ? 0 : count;
     batch->first_record = group->is_extra_array ? 0 : reader->next_row;
     batch->offset =

@@ -153,6 +153,6 @@ bool count_label_array(struct column_reader *reader, const struct column_source 
  * records, unless an option says that they are. */
 bool guard_lone_picture(struct column_reader *reader, struct error *err);
 
-extern const struct format npy_format, npz_format, safetensors_format, idx_format;
+extern const struct format npy_format, npz_format, struct_format, safetensors_format, idx_format;
 
 #endif

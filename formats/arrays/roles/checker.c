@@ -11,6 +11,7 @@ void checker_begin(struct checker *checker, struct table *table, struct compute 
     checker->keeps_pixels = keeps_pixels;
     checker->decoder.hold = table->hold;
     checker->labels = NULL;
+    checker->play_stats = (struct play_stats){0};
     checker->fields =
         arena_zeros(&table->arena, field_count(&table->schema) * sizeof *checker->fields);
     for (size_t i = 0; checker->fields && i < field_count(&table->schema); i++) {
@@ -33,6 +34,8 @@ void check_columns(struct checker *checker)
     }
     if (usable_known_schema(table) && !table->arena.failed)
         usable_known_schema(table)->check_whole(table);
+    if (!table->arena.failed && !table->is_extra_array)
+        check_play(checker);
 }
 
 void checker_begin_record(struct checker *checker)
@@ -46,6 +49,8 @@ void checker_begin_record(struct checker *checker)
 void checker_free(struct checker *checker)
 {
     image_decoder_free(&checker->decoder);
+    for (size_t i = 0; i < PLAY_ROLES; i++)
+        buffer_free(&checker->play_numbers[i]);
     buffer_free(&checker->mask_bins);
     buffer_free(&checker->mapped_mask);
     buffer_free(&checker->listed_labels);

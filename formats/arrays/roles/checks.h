@@ -29,6 +29,8 @@ struct checker {
     fault_set dropping_faults;    /* A record with one of these is not written. */
     struct image_decoder decoder;
     struct buffer mask_bins, mapped_mask;
+    struct buffer play_numbers[PLAY_ROLES];
+    struct play_stats play_stats; /* These describe the current table. */
 
     /* These describe the current record. */
     struct histogram mask_values;
@@ -83,6 +85,13 @@ bool find_mask_norms(const struct group_stats *total, const struct dataset *data
                      struct mask_norms *norms);
 void check_masks_together(const struct whole_check *whole_check, const struct group_stats *total,
                           const struct field *mask);
+
+/* play_checks.c */
+void check_play(struct checker *checker);
+void check_play_together(const struct whole_check *whole, const struct group_stats *total);
+/* play_measures.c: returns a hash of a record's game number, or 0 if it has none. `game` may be
+ * NULL. */
+uint64_t game_hash_of(const struct checked_field *game, size_t index);
 
 /* image_checks.c */
 void check_blank(struct table *table, size_t index, const struct image *image);

@@ -34,6 +34,10 @@ static void check_finite(struct checker *checker, const struct checked_field *ch
 {
     const struct numbers numbers = value->numbers;
     size_t at = numeric_find_non_finite(numbers);
+    /* Logits mark an illegal move with -Inf. In other policies it is a negative share. */
+    while (checked->field->play_role == PLAY_POLICY && at < numbers.count &&
+           (isfinite(numeric_value(numbers, at)) || numeric_value(numbers, at) == -INFINITY))
+        at++;
     /* A blank cell is read as NaN and already has a finding, so only infinities count here. */
     if (checker->table->faults[index] & FAULT_BIT(FAULT_BLANK_CELL)) {
         while (at < numbers.count && !isinf(numeric_value(numbers, at)))
@@ -80,8 +84,37 @@ static void check_range(struct checker *checker, const struct checked_field *che
                     checked->expected->range.high);
 }
 
+static void check_allowed(struct checker *checker, const struct checked_field *checked,
+                          size_t index, const struct value *value)
+{
+    const struct expectation *expected = checked->expected;
+    double allowed[MAX_ALLOWED_VALUES];
+    for (size_t i = 0; i < expected->value_count; i++)
+        allowed[i] = rounded_to(checker->compute, value->numbers.dtype, expected->values[i]);
+    for (size_t at = 0; at < value->numbers.count; at++) {
+        const double number = numeric_value(value->numbers, at);
+        bool is_allowed = !isfinite(number);
+        for (size_t i = 0; i < expected->value_count; i++)
+            is_allowed |= number == allowed[i];
+        if (!is_allowed) {
+            table_fault(checker->table, index, FAULT_VALUE_RANGE,
+                        "%s is %.9g, which is none of the values that --expect lists",
+                        name_element(checker, checked, value, at).text, number);
+            return;
+        }
+    }
+}
+
+/* Returns how many numbers each sum has. */
+static size_t summed_width(const struct checked_field *checked, const struct value *value)
+{
+    return checked->expected->sums_last_axis && value->shape.rank
+               ? value->shape.dims[value->shape.rank - 1]
+               : value->numbers.count;
+}
+
 static void check_sum(struct checker *checker, const struct checked_field *checked, size_t index,
-                      const struct value *value, double sum)
+                      const struct value *value, size_t first, double sum)
 {
     const struct expectation *expected = checked->expected;
     const enum dtype dtype = value->numbers.dtype;
@@ -94,9 +127,11 @@ static void check_sum(struct checker *checker, const struct checked_field *check
     if (fabs(sum - expected->sum) <= tolerance ||
         (!isfinite(sum) && numeric_find_non_finite(value->numbers) < value->numbers.count))
         return;
-    table_fault(checker->table, index, FAULT_VALUE_SUM,
-                "\"%s\" adds up to %.7g, not to %g within %g", checked->field->name, sum,
-                expected->sum, tolerance);
+    const bool is_part = summed_width(checked, value) < value->numbers.count;
+    table_fault(
+        checker->table, index, FAULT_VALUE_SUM, "\"%s\"%s%s adds up to %.7g, not to %g within %g",
+        checked->field->name, is_part ? " from element " : "",
+        is_part ? shape_index_text(&value->shape, first).text : "", sum, expected->sum, tolerance);
 }
 
 static void check_constant(struct checker *checker, size_t index, const struct value *value,
@@ -164,11 +199,19 @@ void check_value(struct checker *checker, const struct checked_field *checked, s
     if (checked->expected->has_range)
         check_range(checker, checked, index, value,
                     range_for(checker, checked, value->numbers.dtype));
-    if (checked->expected->has_sum) {
+    if (checked->expected->value_count)
+        check_allowed(checker, checked, index, value);
+    const size_t width = summed_width(checked, value);
+    for (size_t first = 0; checked->expected->has_sum && first < max_u64(value->numbers.count, 1);
+         first += max_u64(width, 1)) {
+        const enum dtype dtype = value->numbers.dtype;
         double sum = 0;
         if (value->numbers.count > 0)
-            numeric_row_sums(checker->compute, value->numbers, value->numbers.count, &sum);
-        check_sum(checker, checked, index, value, sum);
+            numeric_row_sums(
+                checker->compute,
+                (struct numbers){dtype, value->numbers.bytes + first * dtype_size(dtype), width},
+                width, &sum);
+        check_sum(checker, checked, index, value, first, sum);
     }
     const struct geometry geometry = shape_geometry(&value->shape);
     if (checked->field->form == FORM_LIST && field_is_picture(checked->field) &&
@@ -203,14 +246,18 @@ void check_column(struct checker *checker, struct checked_field *checked)
         checked->expected->has_range && summary_exceeds(&checked->summary, range);
     const bool has_wrong_shape = unmet_shape(checker, checked, &field->shape) != NULL;
     const bool is_picture = field_is_picture(field);
-    double *sums =
-        checked->expected->has_sum ? arena_zeros(&table->arena, table->count * sizeof *sums) : NULL;
+    const size_t summed = summed_width(checked, &value);
+    const size_t parts = width ? width / summed : 1;
+    const bool lists_values = checked->expected->value_count > 0;
+    double *sums = checked->expected->has_sum
+                       ? arena_zeros(&table->arena, table->count * parts * sizeof *sums)
+                       : NULL;
     if (sums && width > 0)
-        numeric_row_sums(checker->compute, all, width, sums);
+        numeric_row_sums(checker->compute, all, summed, sums);
 
-    for (size_t i = 0;
-         (has_non_finite || may_leave_range || has_wrong_shape || is_picture || sums) &&
-         i < table->count;
+    for (size_t i = 0; (has_non_finite || may_leave_range || has_wrong_shape || is_picture ||
+                        sums || lists_values) &&
+                       i < table->count;
          i++) {
         const fault_set known = table->faults[i];
         value.numbers.bytes = all.bytes + i * width * dtype_size(field->dtype);
@@ -222,8 +269,10 @@ void check_column(struct checker *checker, struct checked_field *checked)
             check_shape(checker, checked, i, &field->shape);
         if (may_leave_range)
             check_range(checker, checked, i, &value, range);
-        if (sums)
-            check_sum(checker, checked, i, &value, sums[i]);
+        if (lists_values)
+            check_allowed(checker, checked, i, &value);
+        for (size_t part = 0; sums && part < parts; part++)
+            check_sum(checker, checked, i, &value, part * summed, sums[i * parts + part]);
         if (is_picture)
             check_constant(checker, i, &value, &geometry);
     }

@@ -2,6 +2,7 @@
 #include "formats/arrays/schema/options.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/numbers.h"
@@ -16,6 +17,18 @@ static bool parse_range(char *text, struct bounds *range)
     *range = (struct bounds){-INFINITY, INFINITY};
     return (!*text || parse_real(text, &range->low)) &&
            (!dots[2] || parse_real(dots + 2, &range->high)) && range->low <= range->high;
+}
+
+static bool parse_values(char *text, struct expectation *expected)
+{
+    char *rest = NULL;
+    expected->value_count = 0;
+    for (char *value = strtok_r(text, "|/", &rest); value; value = strtok_r(NULL, "|/", &rest)) {
+        if (expected->value_count == MAX_ALLOWED_VALUES ||
+            !parse_real(value, &expected->values[expected->value_count++]))
+            return false;
+    }
+    return expected->value_count > 0;
 }
 
 static bool take_clause(struct expectation *expected, const char *key, char *value,
@@ -40,6 +53,15 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
         return (expected->has_tolerance =
                     parse_real(value, &expected->tolerance) && expected->tolerance >= 0) ||
                fail(err, "a tolerance is a number from 0 up");
+    if (strcmp(key, "axis") == 0)
+        return (expected->sums_last_axis = is_one_of(value, WORDS("last", "-1"))) ||
+               fail(err, "it must be axis=last");
+    if (strcmp(key, "values") == 0)
+        return parse_values(value, expected) ||
+               fail(err, "values are up to 16 numbers, such as -1/0/1");
+    if (strcmp(key, "mask") == 0)
+        return (*value && snprintf(expected->mask, NAME_SIZE, "%s", value) < NAME_SIZE) ||
+               fail(err, "a mask is the name of an array");
     if (strcmp(key, "per-record") == 0) {
         expected->is_beside_records = is_one_of(value, WORDS("no", "false"));
         expected->is_per_record = is_one_of(value, WORDS("", "yes", "true"));
@@ -47,10 +69,10 @@ static bool take_clause(struct expectation *expected, const char *key, char *val
                fail(err, "it must be per-record=yes or per-record=no");
     }
     if (!is_one_of(key, WORDS("nan", "allow-nan")))
-        return fail(
-            err,
-            "there is no rule \"%s\"; there are shape, dtype, range, sum, tol, nan and per-record",
-            key);
+        return fail(err,
+                    "there is no rule \"%s\"; there are shape, dtype, range, values, sum, axis, "
+                    "tol, mask, nan and per-record",
+                    key);
     expected->allows_nan = is_one_of(value, WORDS("", "allow", "ok", "true"));
     return expected->allows_nan || is_one_of(value, WORDS("deny", "false")) ||
            fail(err, "it must be nan=allow or nan=deny");
@@ -89,5 +111,7 @@ bool expectations_add(struct buffer *list, const char *text, struct error *err)
                            ? take_clauses(expectation_at(list, index), clauses, err)
                            : fail_memory(err);
     free(clauses);
-    return taken;
+    return taken &&
+           (!expectation_at(list, index)->sums_last_axis || expectation_at(list, index)->has_sum ||
+            fail(err, "axis=last needs a sum, such as sum=1"));
 }

@@ -29,6 +29,7 @@ void count_single_label(uint64_t counts[LABEL_COUNTS], double value)
     struct number_counts found = {0};
     count_number(&found, value, ranges);
     add_single_labels(counts, 1, found);
+    counts[LABEL_ZERO] += value == 0;
 }
 
 static struct numbers rows_at(struct numbers values, size_t width, size_t first, size_t count)
@@ -88,8 +89,14 @@ void count_label(uint64_t counts[LABEL_COUNTS], struct numbers values, const str
 void count_label_column(uint64_t counts[LABEL_COUNTS], struct numbers values,
                         const struct shape *shape)
 {
-    if (shape_elements(shape) == 1)
-        add_single_labels(counts, values.count, numeric_count(values, ranges));
-    else
+    static const struct bounds zero[COUNTED_RANGES];
+    if (shape_elements(shape) != 1) {
         count_rows(counts, values, shape_elements(shape), shape->rank);
+        return;
+    }
+    add_single_labels(counts, values.count, numeric_count(values, ranges));
+    if (!counts[LABEL_ABOVE_ONE] && !dtype_is_float(values.dtype)) {
+        const struct number_counts found = numeric_count(values, zero);
+        counts[LABEL_ZERO] += values.count - found.below[0] - found.above[0];
+    }
 }

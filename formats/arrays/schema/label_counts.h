@@ -15,6 +15,7 @@ enum label_count {
     LABEL_HUGE,
     LABEL_ABOVE_ONE,
     LABEL_BELOW_MINUS_ONE,
+    LABEL_ZERO, /* It may be too low if LABEL_ABOVE_ONE is not 0. */
     LABEL_COUNTS,
 };
 

@@ -5,6 +5,7 @@
 #include "base/encoding.h"
 #include "formats/arrays/schema/mask_map.h"
 #include "formats/arrays/schema/shape.h"
+#include "formats/arrays/schema/struct_layout.h"
 #include "formats/common/splits.h"
 #include "formats/io/dataset_layouts.h"
 #include "kernels/pixels/pixels.h"
@@ -13,6 +14,7 @@
 
 enum {
     MAX_IGNORED_LABELS = 8,
+    MAX_ALLOWED_VALUES = 16,
 };
 
 struct ignored_labels {
@@ -46,6 +48,10 @@ struct expectation {
     enum dtype dtype;
     struct bounds range;
     double sum, tolerance;
+    bool sums_last_axis;
+    char mask[NAME_SIZE]; /* Names the array of legal moves, or is empty. */
+    size_t value_count;   /* It is 0 if any value is allowed. */
+    double values[MAX_ALLOWED_VALUES];
 };
 
 /* Parses "NAME:shape=362,range=0..1,sum=1" into a list of expectations, one for each name. */
@@ -70,6 +76,7 @@ struct array_options {
     char *labels_file, *class_names, *root;
     char *masks, *image_suffix, *mask_suffix;
     struct mask_map mask_map;
+    struct struct_layout records;
     enum stated_boxes boxes;
     struct text_encoding encoding; /* Applies to text that has no byte-order mark. */
 

@@ -32,14 +32,6 @@ bool name_suggests_mask(const char *name)
                                           "segmentation_mask", "image/segmentation/class/encoded"));
 }
 
-bool name_suggests_self_play(const char *name)
-{
-    return is_one_of_any_case(name, WORDS("state", "states", "board", "boards", "planes", "obs",
-                                          "observation", "observations", "policy", "policies", "pi",
-                                          "pis", "value", "values", "winner", "winners", "outcome",
-                                          "outcomes"));
-}
-
 void strip_numbering(char *name)
 {
     size_t length = strlen(name);
@@ -134,9 +126,13 @@ enum role choose_label_role(const struct field *field, const uint64_t counts[LAB
         return ROLE_TARGET;
     if (label_hint(field->alias[0] ? field->alias : field->name) == CLEAR_LABEL)
         return 2 * counts[LABEL_FRACTIONAL] > records ? ROLE_TARGET : ROLE_LABEL;
-    /* Game results, ratings and prices are targets, not classes. */
+    /* Game results, ratings and prices are targets, not classes. Whole numbers that are only 1 and
+     * -1 may be classes by mistake. */
     const bool is_result =
-        !is_whole && 4 * counts[LABEL_NEGATIVE] > records && !counts[LABEL_ABOVE_ONE];
+        !counts[LABEL_ABOVE_ONE] &&
+        (field->play_role == PLAY_VALUE ? 50 * counts[LABEL_NEGATIVE] > records
+                                        : 4 * counts[LABEL_NEGATIVE] > records &&
+                                              (!is_whole || 50 * counts[LABEL_ZERO] > records));
     const bool is_measure = 4 * counts[LABEL_FRACTIONAL] > records ||
                             4 * counts[LABEL_HUGE] > records ||
                             4 * counts[LABEL_BELOW_MINUS_ONE] > records;

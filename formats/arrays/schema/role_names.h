@@ -15,8 +15,6 @@ enum label_hint {
 enum label_hint label_hint(const char *name);
 bool name_suggests_data(const char *name);
 bool name_suggests_mask(const char *name);
-/* True for the names that AlphaZero-style trainers give to arrays with a row for each position. */
-bool name_suggests_self_play(const char *name);
 /* Turns policy_007 into policy. */
 void strip_numbering(char *name);
 

@@ -88,8 +88,8 @@ bool field_is_picture(const struct field *field)
 {
     const struct geometry geometry = shape_geometry(&field->shape);
     return field->form == FORM_IMAGE ||
-           (field->role == ROLE_DATA && field->has_shape && geometry.is_picture &&
-            min_u64(geometry.height, geometry.width) >= MIN_PICTURE_SIDE);
+           (field->role == ROLE_DATA && !field->play_role && field->has_shape &&
+            geometry.is_picture && min_u64(geometry.height, geometry.width) >= MIN_PICTURE_SIDE);
 }
 
 /* Fields are titled by their roles, unless a plain field already has one of those titles. */
@@ -126,6 +126,7 @@ void schema_finish(struct schema *schema, const struct array_options *options)
             options->has_shape && shape_elements(&options->shape) == field->shape.dims[0])
             field->shape = options->shape;
     }
+    schema_find_play_roles(schema, options);
 }
 
 bool schema_copy(struct schema *into, const struct schema *from)

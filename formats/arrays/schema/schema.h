@@ -4,6 +4,7 @@
 
 #include "formats/arrays/schema/box_fields.h"
 #include "formats/arrays/schema/options.h"
+#include "formats/arrays/schema/play_roles.h"
 
 #define MAX_RECORD GIB
 #define NO_FIELD SIZE_MAX
@@ -39,6 +40,7 @@ struct field {
     char alias[NAME_SIZE]; /* Another name that options may use, such as x for x_train; or empty. */
     char title[NAME_SIZE]; /* The name in shards and statistics. schema_finish sets it if empty. */
     enum role role;
+    enum play_role play_role;
     enum form form;
     enum dtype dtype;
     /* Always true if dense. If true for a list, each cell must match the shape's size. */

@@ -341,6 +341,9 @@ void count_columns(const struct counter *counter)
     /* An input with no records still reports its fields. */
     if (table->count == 0 && counter->split_field == NO_FIELD)
         group_of(counter, 0);
+    struct group_stats *group = table->count ? group_of(counter, 0) : NULL;
+    if (group)
+        play_stats_merge(&group->play, &counter->checker->play_stats);
     const bool is_one_run =
         counter->split_field == NO_FIELD && !(table->all_faults & counter->request->uncounted);
     for (size_t first = 0, end = 0; first < table->count && !table->arena.failed; first = end) {

@@ -59,8 +59,11 @@ static bool is_input(const struct schema *schema, const struct field *field)
 {
     if (schema->known_schema)
         return is_one_of(field->title, schema->known_schema->inputs);
-    return schema_find_role(schema, ROLE_DATA) == NO_FIELD ? field->role == ROLE_PLAIN
-                                                           : field->role == ROLE_DATA;
+    if (schema_find_play_role(schema, PLAY_POSITION) != NO_FIELD)
+        return field->play_role == PLAY_POSITION;
+    return schema_find_role(schema, ROLE_DATA) == NO_FIELD
+               ? field->role == ROLE_PLAIN && !field->play_role
+               : field->role == ROLE_DATA;
 }
 
 /* The fields' digests are added up, so that their order does not matter. */
@@ -151,6 +154,7 @@ void hash_table_records(const struct conversion *conversion, struct record_hash 
     const struct known_schema *known_schema = table->schema.known_schema;
     struct hasher *hasher = &table->steps->hasher;
     const size_t split_field = schema_find_role(&table->schema, ROLE_SPLIT);
+    const size_t game_field = schema_find_play_role(&table->schema, PLAY_GAME);
     for (size_t i = 0; i < conversion->selection.records.count; i++) {
         const bool is_kept = selection_keeps(&conversion->selection, i);
         if (is_kept)
@@ -166,6 +170,8 @@ void hash_table_records(const struct conversion *conversion, struct record_hash 
         hashes[i].game = conversion->source->traits.keeps_games ? 0 : NO_GAME;
         hashes[i].starts_game = is_kept && known_schema && known_schema->starts_game &&
                                 known_schema->starts_game(table, i);
+        if (is_kept && game_field != NO_FIELD)
+            hashes[i].game_hash = game_hash_of(&table->steps->checker.fields[game_field], i);
         if (is_kept && known_schema && known_schema->game_id &&
             known_schema->game_id(table, i, game))
             hashes[i].game_hash = digest_of(game, sizeof game, 0).low | 1;

@@ -14,6 +14,11 @@
 #define CHESS_GAME_TRAITS                                                                          \
     .is_of_games = true, .has_game_lengths = true, .needs_every_ply = true, .keeps_games = true
 
+enum {
+    PGN_LACKS_TOKEN =
+        1, /* This is in the `flags` of a sound game whose moves end with no result. */
+};
+
 extern const struct game_faults chess_game_faults;
 extern const struct record_ops chess_game_record_ops;
 
@@ -60,5 +65,6 @@ enum ending pgn_ending(const struct pgn_tags *tags, struct span last_comment, en
 /* pgn_parse.c and pgn.c */
 size_t parse_pgn_game(struct game_table *table, struct view view);
 const struct chess_sample *chess_opening(void);
+const char *pgn_result_of(const struct game *game);
 
 #endif

@@ -27,6 +27,12 @@ const struct chess_sample *chess_opening(void)
     return &opening;
 }
 
+const char *pgn_result_of(const struct game *game)
+{
+    return game->winner == WINNER_UNKNOWN ? "*"
+                                          : game_result_word(result_for(game->winner, CHESS_WHITE));
+}
+
 static void write_tags(const struct game *game, const char *result, struct buffer *out)
 {
     const struct chess_sample start = first_sample_of(game);
@@ -58,9 +64,7 @@ static void end_token(struct buffer *out, size_t start, size_t *line_start)
 /* A score is written as Lichess does, so it comes before the move of its position. */
 static void write_game(const struct game *game, const struct ply *plies, struct buffer *out)
 {
-    const char *result = game->winner == WINNER_UNKNOWN
-                             ? "*"
-                             : game_result_word(result_for(game->winner, CHESS_WHITE));
+    const char *result = pgn_result_of(game);
     struct chess_position position = game->start.chess;
     write_tags(game, result, out);
     size_t line_start = out->size;

@@ -275,6 +275,7 @@ static void conclude(struct pgn_game *pgn)
         game_error(pgn->table, CHESS_RESULT_WRONG, SIZE_MAX, line_at(pgn, end),
                    "the Result tag says %s, and the moves end with %s", game_result_word(of_tag),
                    game_result_word(of_token));
+    game->flags = !pgn->token.at && !(game->faults & CHESS_UNREPLAYABLE) ? PGN_LACKS_TOKEN : 0;
     game->ending = pgn_ending(&pgn->tags, pgn->last_comment, game->winner);
     memcpy(game->ratings, pgn->tags.ratings, sizeof game->ratings);
 }

@@ -50,7 +50,8 @@ static unsigned rating_of(struct span value)
 bool take_pgn_tag(struct span *rest, struct pgn_tags *tags)
 {
     struct span name = {.at = skip_spaces(rest->at + 1, rest->end)};
-    for (name.end = name.at; name.end<rest->end && * name.end> '"' && *name.end != ']';)
+    for (name.end = name.at;
+         name.end<rest->end && * name.end> '"' && *name.end != ']' && *name.end != '[';)
         name.end++;
     rest->at = skip_spaces(name.end, rest->end);
     struct span value;

@@ -24,6 +24,12 @@ void append_stored_game(const struct format *format, const struct game *game, st
     struct span text = span_of(game->bytes, game->size);
     if (format->traits.is_text)
         skip_byte_order_mark(&text);
+    /* Without a result, a game would run into a later one that has no tags. */
+    if (game->flags & PGN_LACKS_TOKEN) {
+        buffer_append(out, text.at, (size_t)(span_trim(text).end - text.at));
+        buffer_printf(out, "\n%s\n\n", pgn_result_of(game));
+        return;
+    }
     buffer_append(out, text.at, span_size(text));
     /* Some readers find the end of a game only by an empty line. */
     const bool has_tags = format->traits.is_text && memchr(text.at, '[', span_size(text));

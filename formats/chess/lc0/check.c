@@ -20,6 +20,22 @@ static void count_sample(struct lc0_stats *stats, const struct lc0_sample *sampl
     stats->by_input_format[lc0_input_format_index(sample->input_format)]++;
 }
 
+static void measure_policy(const struct check_request *request, size_t index,
+                           const struct chess_position *position)
+{
+    struct lc0_record record;
+    struct policy_measure measure = {0};
+    if (!policy_is_measured(chess_occupied(position)))
+        return;
+    lc0_analyse_next(request->compute->simd, &request->records, index, NULL, &record);
+    for (size_t i = 0; i < LC0_MOVES; i++) {
+        float share;
+        memcpy(&share, record.policy + i * sizeof share, sizeof share);
+        policy_add_weight(&measure, share);
+    }
+    policy_stats_add(&((struct lc0_stats *)request->stats)->policies, &measure);
+}
+
 /* Filters out the rest of a game that has lost a record. Call it after checking each record. */
 static void cut_game(const struct check_request *request, size_t index,
                      const struct lc0_sample *sample, const struct chess_position *position)
@@ -67,8 +83,10 @@ void lc0_check_chunk(const struct check_request *request)
             request->faults[i] |= LC0_GAME_SEQUENCE;
         request->faults[i] |= preset_of(request, i);
         cut_game(request, i, &step->ply.sample, &step->ply.position);
-        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
+        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE))) {
             count_sample(request->stats, &step->ply.sample);
+            measure_policy(request, i, &step->ply.position);
+        }
     }
 }
 
@@ -83,7 +101,9 @@ void lc0_check_rows(const struct check_request *request)
             &record);
         request->faults[i] = record.findings.faults | preset_of(request, i);
         cut_game(request, i, &record.sample, &record.findings.position);
-        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE)))
+        if (!(request->faults[i] & (request->uncounted | LC0_UNDECODABLE))) {
             count_sample(request->stats, &record.sample);
+            measure_policy(request, i, &record.findings.position);
+        }
     }
 }

@@ -6,6 +6,7 @@
 #include "formats/common/dataset.h"
 #include "formats/common/file_names.h"
 #include "formats/common/outcomes.h"
+#include "formats/common/policies.h"
 
 static const struct severity_override severities[] = SEVERITIES_OF(
     {RULE_TOO_MANY_CHECKERS, SEVERITY_WARNING}, {RULE_MIXED_VERSIONS, SEVERITY_ERROR});
@@ -96,6 +97,7 @@ static const struct tensor tensors[] = {
 
 static const struct state_member stats_members[] = {
     MEMBER("outcomes", struct lc0_stats, outcomes, &as_outcomes),
+    MEMBER("policies", struct lc0_stats, policies, &as_policies),
     MEMBER("by_version", struct lc0_stats, by_version, &as_counts),
     MEMBER("by_input_format", struct lc0_stats, by_input_format, &as_counts),
 };
@@ -118,6 +120,7 @@ static json_t *stats_to_json(const void *opaque, const struct dataset *dataset, 
         put_count(&versions, version, stats->by_version[version]);
     for (size_t i = 0; i < LC0_INPUT_FORMATS; i++)
         put_count(&input_formats, lc0_input_formats[i], stats->by_input_format[i]);
+    put_policies(&document, &stats->policies);
     json_put(&document, "version", versions);
     json_put(&document, "input_format", input_formats);
     return document;

@@ -6,6 +6,7 @@
 #include "kernels/lc0/check.h"
 #include "kernels/lc0/sample.h"
 #include "kernels/outcomes.h"
+#include "kernels/policies.h"
 
 /* The tensors that are not dense. */
 enum {
@@ -43,6 +44,7 @@ json_t *lc0_show(const struct format *format, const struct records *records, siz
 
 struct lc0_stats {
     struct outcomes outcomes;
+    struct policy_stats policies;
     uint64_t by_version[LC0_LAST_VERSION + 1];
     uint64_t by_input_format[LC0_INPUT_FORMATS];
 };

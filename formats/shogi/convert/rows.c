@@ -118,6 +118,18 @@ static size_t candidate_count(const struct records *records, size_t index)
                    UINT16_MAX);
 }
 
+static void count_candidates(struct shogi_stats *stats, const struct records *records, size_t index)
+{
+    uint8_t bytes[SHOGI_MAX_MOVES * SHOGI_CANDIDATE_SIZE];
+    const size_t count = candidate_count(records, index);
+    stats->candidates += count;
+    if (count == 0 || !policy_is_measured(count << 16 | row_at(records, index)->move) ||
+        count > SHOGI_MAX_MOVES)
+        return;
+    join_candidates(records, first_candidate(records, index), count, bytes);
+    shogi_measure_policy(&stats->policies, (struct shogi_candidates){bytes, count});
+}
+
 struct shogi_context shogi_row_context(const struct records *records, size_t index,
                                        field_set fields, struct buffer *room)
 {
@@ -340,7 +352,7 @@ static void finish_rows(const struct check_request *request, size_t first, size_
             continue;
         shogi_count_sample(stats, &sums, labels, row->turn, &targets);
         if (request->records.ragged)
-            stats->candidates += candidate_count(&request->records, i);
+            count_candidates(stats, &request->records, i);
     }
     stats->outcomes.sums = sums;
 }

@@ -155,6 +155,9 @@ static void count_plies(const struct checker *checker, const struct game *game,
         shogi_count_sample(stats, &sums, checker->labels, (game->start.shogi.turn ^ i) & 1,
                            &targets);
         stats->candidates += plies[i].candidate_count;
+        if (plies[i].candidates &&
+            policy_is_measured((uint64_t)plies[i].candidate_count << 16 | plies[i].move))
+            shogi_measure_policy(&stats->policies, candidates_of(&plies[i]));
         stats->no_samples += plies[i].is_no_sample;
         stats->in_games += is_whole_game;
     }

@@ -26,6 +26,10 @@ MEASURES = {
     "scores no longer predict results as they did": "correlation",
     "duplicates have become more common": "duplicates",
     "the values in the channels have changed": "channels",
+    "the share of training samples has changed": "samples",
+    "the candidates have changed": "candidates",
+    "the entropy of the policies has changed": "entropy",
+    "the length of the games has changed": "length",
 }
 
 

@@ -65,7 +65,7 @@ def test_names_from_the_data_stay_text():
         ("brain.nii", bytes(344) + b"n+1\0" + rng.bytes(99), "NIfTI"),
         ("data.mdb", bytes(16) + b"\xde\xc0\xef\xbe" + rng.bytes(99), "LMDB"),
         ("more.7z", b"7z\xbc\xaf\x27\x1c" + rng.bytes(99), "7z"),
-        ("games.pgn", b'[Event "?"]\n\n1. e4 *\n', "PGN"),
+        ("game.ki2", "▲７六歩 △３四歩\n".encode(), "KI2"),
     ],
 )
 def test_a_file_of_a_known_dataset_format_fails_however_small(name, content, kind):

@@ -9,7 +9,7 @@ import pytest
 
 from bench import table
 from bench.cases import CASES, all_cases
-from bench.commands import Comparison
+from bench.commands import Comparison, flags
 from bench.inputs import MATRIX, Input, Store
 from bench.matrix import Matrix, Outcome, chosen, make_row
 from bench.measure import Program
@@ -29,7 +29,7 @@ def without(*formats):
 
 
 def formats_read(case):
-    document = report("check", store().get(case, SIZE).path)
+    document = report("check", store().get(case, SIZE).path, *flags(case.options))
     assert document["records"] > 0
     return {entry["format"] for entry in document["inputs"]}
 

@@ -26,11 +26,11 @@ SOURCES = (
 PLAIN_WHEELS = ROOT / "build-package/stage/plain"
 # Read a library's licence before you add it here, and in docs/library.md.
 BUNDLED = (
-    "Lerc aec archive bz2 csv deflate expat gif inih isal jansson jpeg lzf lzma png16 popt sz tiff "
+    "Lerc aec archive bz2 csv deflate gif inih isal jansson jpeg lzf lzma png16 popt sz tiff "
     "utf8proc webp webpdemux xxhash yaml zstd"
 )
 # Every manylinux system has these.
-SYSTEM_LIBRARIES = {"c", "dl", "gcc_s", "m", "pthread", "rt", "stdc++", "z"}
+SYSTEM_LIBRARIES = {"c", "dl", "expat", "gcc_s", "m", "pthread", "rt", "stdc++", "z"}
 
 
 def call(*command, **options):

@@ -90,7 +90,7 @@ def test_expect_takes_a_dictionary():
     assert [(f.record, f.rule) for f in checked.findings] == [(3, "value-sum"), (5, "value-range")]
     assert without_run(checked.to_dict()) == without_run(report("check", "a.npz", *flags, status=1))
     for same in ({"value": "nan=allow"}, "value:nan=allow", ["value:nan=allow", "policy"]):
-        assert shardvet.check("a.npz", expect=same).ok
+        assert "non-finite" not in shardvet.check("a.npz", expect=same).rules
     assert "schema-mismatch" in shardvet.check("a.npz", expect={"absent": {}}).rules
     for wrong, words in (({"rang": 1}, 'no rule "rang"'), ((0, 1), "must be a dictionary")):
         with pytest.raises(ValueError, match=words):

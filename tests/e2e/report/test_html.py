@@ -335,7 +335,8 @@ def assert_names_are_text(root):
     assert sorted(bars(root, "Classes")) == sorted(SPELLED)
     headings = " ".join(words(card.find("h3")) for card in cards(root))
     assert all(f"{name}/{name}.jpg" in headings for name in SPELLED)
-    assert len(root.findall(".//img")) == len(HOSTILE)
+    assert sum(len(card.findall(".//img")) for card in cards(root)) == len(HOSTILE)
+    assert all(image.get("src").startswith("data:image/") for image in root.findall(".//img"))
 
 
 def test_names_stay_text():

@@ -266,7 +266,7 @@ class TestBetweenFiles:
         "change",
         [
             {"value": np.zeros(60)},
-            {"policy": floats(60, 361)},
+            {"policy": np.full((60, 361), 1 / 361, "f4")},
             {"extra": floats(60)},
             {"value": None},
         ],

@@ -4,8 +4,8 @@ import json
 import numpy as np
 import pytest
 
+from tests.e2e.columnar import rules, tensors
 from tests.e2e.support import found, read, report, without_run, write
-from tests.e2e.tables import rules, tensors
 
 
 def rows(count=40):

@@ -1,6 +1,5 @@
 """Input that is cut, damaged, or not data at all."""
 
-import bz2
 import gzip
 import lzma
 import random
@@ -206,8 +205,8 @@ def test_zeros_that_belong_to_the_stream_are_read(pack):
 
 def test_data_in_a_compression_that_is_not_read_is_not_skipped():
     write("data/a.hcpe", good())
-    write("data/b.hcpe.bz2", bz2.compress(good().tobytes()))
-    assert "bzip2 -dc" in report("check", "data", status=1)["findings"][0]["message"]
+    write("data/b.hcpe.lz4", b"\x04\x22\x4d\x18" + bytes(range(256)))
+    assert report("check", "data", status=1)["findings"][0]["path"] == "data/b.hcpe.lz4"
 
 
 def test_forgiven_records_that_cannot_be_written_weigh_in_the_gate():

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from tests.e2e.columnar import flip, ipc, parquet, photos, rules, tensors, with_features
 from tests.e2e.support import (
     CORPUS,
     PROGRAM,
@@ -27,7 +28,6 @@ from tests.e2e.support import (
     write,
     zip_of,
 )
-from tests.e2e.tables import flip, ipc, parquet, photos, rules, tensors, with_features
 
 ROWS = 300
 rng = np.random.default_rng(0)

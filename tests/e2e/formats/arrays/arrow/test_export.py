@@ -9,8 +9,8 @@ import pytest
 import webdataset
 from PIL import Image
 
+from tests.e2e.columnar import NAMES, decoded, encoded, loaded, parquet, photos, pixels
 from tests.e2e.support import refusal, report, snapshot, write
-from tests.e2e.tables import NAMES, decoded, encoded, loaded, parquet, photos, pixels
 
 
 def class_folders():

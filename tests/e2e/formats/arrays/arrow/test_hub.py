@@ -9,8 +9,7 @@ import pyarrow as pa
 import pytest
 
 from tests.e2e.arrays import manifest
-from tests.e2e.support import found, read, report, write
-from tests.e2e.tables import (
+from tests.e2e.columnar import (
     CLASS,
     FILE,
     IMAGE,
@@ -25,6 +24,7 @@ from tests.e2e.tables import (
     tensors,
     with_features,
 )
+from tests.e2e.support import found, read, report, write
 
 CUT = {"bytes": encoded(pixels(0))[:200], "path": "cut.png"}
 CARD = """---

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
+from tests.e2e.columnar import encoded, flip, hdf5, pixels, rules, tensors
 from tests.e2e.support import (
     CORPUS,
     found,
@@ -18,7 +19,6 @@ from tests.e2e.support import (
     write,
     zip_of,
 )
-from tests.e2e.tables import encoded, flip, hdf5, pixels, rules, tensors
 
 ROWS = 100
 rng = np.random.default_rng(0)
