@@ -38,7 +38,7 @@ static bool read_san(struct span word, struct chess_san *san, bool *names_origin
     if (span_size(word) < 2 || !is_file(word.end[-2]) || !is_rank(word.end[-1]))
         return false;
     word.end -= 2;
-    san->to = (uint8_t)(8 * (word.end[1] - '1') + word.end[0] - 'a');
+    san->to = (unsigned)(8 * (word.end[1] - '1') + word.end[0] - 'a');
     if (is_file(span_byte(word, 0)))
         san->origins = CHESS_FILE_A << (*word.at++ - 'a');
     else if (san->type == CHESS_PAWN)
@@ -85,8 +85,11 @@ struct played_move play_word(const struct chess_kernels *kernels, struct span wo
     bool names_origin = false;
     const bool is_san = read_san(word, &san, &names_origin);
     unsigned move;
+    unsigned faults;
     if (is_san && !names_origin) {
-        move = kernels->play_san(position, san);
+        const struct chess_played played = kernels->play_san(position, &san);
+        move = played.move;
+        faults = played.faults;
     } else {
         const bool is_short = span_is(word, "O-O") || span_is(word, "0-0");
         if (span_is(word, "--") || span_is(word, "Z0") || span_is(word, "0000"))
@@ -94,7 +97,8 @@ struct played_move play_word(const struct chess_kernels *kernels, struct span wo
         if (!is_san && !is_short && !span_is(word, "O-O-O") && !span_is(word, "0-0-0"))
             return refuse(CHESS_SYNTAX, "is no move like Nf3 or g1f3");
         move = is_san ? move_in_coordinates(position, san) : castling_move(position, is_short);
-        move = kernels->step(position, move) & CHESS_MOVE_ILLEGAL ? CHESS_NO_MOVE : move;
+        faults = kernels->step(position, move);
+        move = faults & CHESS_MOVE_ILLEGAL ? CHESS_NO_MOVE : move;
     }
     if (move == CHESS_SEVERAL_MOVES)
         return refuse(CHESS_MOVE_ILLEGAL, "fits several legal moves");
@@ -102,14 +106,14 @@ struct played_move play_word(const struct chess_kernels *kernels, struct span wo
         return refuse(CHESS_MOVE_ILLEGAL, position->turn == CHESS_WHITE
                                               ? "is no legal move for White"
                                               : "is no legal move for Black");
-    return (struct played_move){.move = (uint16_t)move};
+    return (struct played_move){.move = (uint16_t)move, .transient_faults = (uint16_t)faults};
 }
 
 static bool singles_out(const struct chess_position *position, unsigned move, uint64_t origins)
 {
-    const struct chess_san san = {origins, (uint8_t)chess_type_on(position, chess_move_from(move)),
-                                  (uint8_t)chess_move_to(move), CHESS_PAWN};
-    return chess_find_san(position, san) == move;
+    const struct chess_san san = {origins, chess_type_on(position, chess_move_from(move)),
+                                  chess_move_to(move), CHESS_PAWN};
+    return chess_find_san(position, chess_king_attack_info(position, position->turn), san) == move;
 }
 
 static void print_plain_move(struct buffer *out, const struct chess_position *position,

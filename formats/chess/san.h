@@ -7,8 +7,9 @@
 
 struct played_move {
     uint16_t move;
-    fault_set fault; /* CHESS_SYNTAX, CHESS_MOVE_ILLEGAL or 0. */
-    const char *why; /* It follows the word in a message about the fault. */
+    uint16_t transient_faults; /* These are of the position before the move. */
+    fault_set fault;           /* CHESS_SYNTAX, CHESS_MOVE_ILLEGAL or 0. */
+    const char *why;           /* It follows the word in a message about the fault. */
 };
 
 /* Plays the move that a word names, in SAN or in coordinates, if it is legal. The position must

@@ -112,12 +112,6 @@ struct game *game_of_ply(const struct game_table *table, size_t index)
     return game_at(table, low);
 }
 
-int8_t result_for(enum winner winner, int turn)
-{
-    static const int8_t results[2][WINNER_UNKNOWN + 1] = {{0, 1, -1, 2, 0}, {0, -1, 1, 2, 0}};
-    return results[turn][winner];
-}
-
 enum winner winner_of(int result, int turn)
 {
     if (result < -1 || result > 1)

@@ -29,6 +29,7 @@ struct ply {
     int16_t score; /* The score is from the mover's view. */
     bool has_score;
     bool is_no_sample; /* hcpe3 says so by giving the ply no candidates. */
+    uint16_t faults;   /* A parser that plays the moves notes what it has found in the position. */
     uint16_t candidate_count;
     uint32_t offset; /* Counted from the start of the game's bytes. */
     uint32_t line;   /* Counted from the game's first line. If it is 0, `offset` tells it. */
@@ -143,7 +144,12 @@ static inline struct ply *plies_of(const struct game_table *table, const struct 
 /* Returns the game that a record belongs to. */
 struct game *game_of_ply(const struct game_table *table, size_t index);
 /* Returns the result for the side to move: 2 if the winner is invalid, and 0 if it is unknown. */
-int8_t result_for(enum winner winner, int turn);
+static inline int8_t result_for(enum winner winner, int turn)
+{
+    static const int8_t results[2][WINNER_UNKNOWN + 1] = {{0, 1, -1, 2, 0}, {0, -1, 1, 2, 0}};
+    return results[turn][winner];
+}
+
 enum winner winner_of(int result, int turn);
 
 static inline bool game_is_filtered(const struct game_filters *filters, const struct game *game)

@@ -12,8 +12,8 @@ enum {
 
 struct chess_san {
     uint64_t origins; /* The squares that the notation allows. */
-    uint8_t type, to;
-    uint8_t promotion; /* A type, or CHESS_PAWN for none. */
+    unsigned type, to;
+    unsigned promotion; /* A type, or CHESS_PAWN for none. */
 };
 
 /* Returns the position's transient faults, and plays the move if it is legal. */
@@ -43,9 +43,9 @@ CHESS_INLINE uint64_t chess_origins(const struct chess_position *position, unsig
 
 /* Returns the one legal move that fits, CHESS_NO_MOVE or CHESS_SEVERAL_MOVES. It finds no castling.
  */
-CHESS_INLINE unsigned chess_find_san(const struct chess_position *position, struct chess_san san)
+CHESS_INLINE unsigned chess_find_san(const struct chess_position *position,
+                                     struct chess_attack_info attack_info, struct chess_san san)
 {
-    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
     unsigned found = CHESS_NO_MOVE;
     if (position->by_side[position->turn] >> san.to & 1)
         return found;
@@ -54,7 +54,7 @@ CHESS_INLINE unsigned chess_find_san(const struct chess_position *position, stru
         const unsigned from = (unsigned)trailing_zeros(left);
         const unsigned kind = chess_kind_between(position, from, san.to);
         if ((kind == CHESS_PROMOTION) == (san.promotion != CHESS_PAWN) &&
-            (san.type != CHESS_PAWN || chess_reach(position, from) >> san.to & 1) &&
+            (san.type != CHESS_PAWN || chess_pawn_reach(position, chess_bit(from)) >> san.to & 1) &&
             chess_is_safe(position, attack_info, from, san.to, kind))
             found = found ? (unsigned)CHESS_SEVERAL_MOVES
                           : chess_move(from, san.to, kind,
@@ -63,13 +63,21 @@ CHESS_INLINE unsigned chess_find_san(const struct chess_position *position, stru
     return found;
 }
 
-/* Like chess_find_san, but also plays the move if there is one. */
-CHESS_INLINE unsigned chess_play_san(struct chess_position *position, struct chess_san san)
+struct chess_played {
+    unsigned move;   /* As chess_find_san gives it. */
+    unsigned faults; /* The transient faults of the position before the move. */
+};
+
+/* Plays the move, if there is exactly one. */
+CHESS_INLINE struct chess_played chess_play_san(struct chess_position *position,
+                                                const struct chess_san *san)
 {
-    const unsigned move = chess_find_san(position, san);
-    if (move != CHESS_NO_MOVE && move != CHESS_SEVERAL_MOVES)
-        chess_play(position, move);
-    return move;
+    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
+    const struct chess_played played = {chess_find_san(position, attack_info, *san),
+                                        chess_transient_faults(position, attack_info)};
+    if (played.move != CHESS_NO_MOVE && played.move != CHESS_SEVERAL_MOVES)
+        chess_play(position, played.move);
+    return played;
 }
 
 /* Tells whether a move captures or promotes. */

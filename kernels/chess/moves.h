@@ -12,19 +12,24 @@ CHESS_INLINE uint64_t chess_all_if_on(uint64_t squares, unsigned square)
     return 0 - (squares >> square & 1);
 }
 
+CHESS_INLINE uint64_t chess_pawn_reach(const struct chess_position *position, uint64_t pawn)
+{
+    const unsigned side = position->turn;
+    const uint64_t occupied = chess_occupied(position);
+    const uint64_t step = chess_forward(pawn, side) & ~occupied;
+    const uint64_t third_rank = CHESS_RANK_1 << (16 + 24 * side);
+    return step | (chess_forward(step & third_rank, side) & ~occupied) |
+           (chess_pawn_attacks(pawn, side) &
+            (position->by_side[side ^ 1] | chess_en_passant_bit(position)));
+}
+
 /* Returns the pseudo-legal destinations of the mover's piece on `from`, without castling. */
 CHESS_INLINE uint64_t chess_reach(const struct chess_position *position, unsigned from)
 {
     const uint64_t *types = position->by_type;
     const unsigned side = position->turn;
-    const uint64_t bit = chess_bit(from);
     const uint64_t occupied = chess_occupied(position);
-    const uint64_t pawn = types[CHESS_PAWN] & bit;
-    const uint64_t step = chess_forward(pawn, side) & ~occupied;
-    const uint64_t third_rank = CHESS_RANK_1 << (16 + 24 * side);
-    const uint64_t of_pawn = step | (chess_forward(step & third_rank, side) & ~occupied) |
-                             (chess_pawn_attacks(pawn, side) &
-                              (position->by_side[side ^ 1] | chess_en_passant_bit(position)));
+    const uint64_t of_pawn = chess_pawn_reach(position, types[CHESS_PAWN] & chess_bit(from));
     const uint64_t of_piece =
         (chess_rook_attacks(from, occupied) &
          chess_all_if_on(types[CHESS_ROOK] | types[CHESS_QUEEN], from)) |

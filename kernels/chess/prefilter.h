@@ -76,7 +76,7 @@ struct chess_kernels {
 
     /* These two are the functions of games.h. */
     unsigned (*step)(struct chess_position *position, unsigned move);
-    unsigned (*play_san)(struct chess_position *position, struct chess_san san);
+    struct chess_played (*play_san)(struct chess_position *position, const struct chess_san *san);
 
     /* These three are the chess_chain_ functions of chain.h. */
     void (*begin)(struct chess_chain *chain, const uint8_t *stem);

@@ -33,7 +33,10 @@ static void learn_field(struct array_limits *limits, const struct field *field,
     const bool is_one_hot = field->role == ROLE_LABEL && shape_elements(&field->shape) != 1;
     limits->may_change_shape =
         expected->has_shape || (field->role == ROLE_DATA && dataset->options->has_shape);
-    limits->needs_whole_check |= expected->has_sum || is_one_hot;
+    limits->needs_whole_check |=
+        expected->has_sum || expected->value_count || expected->mask[0] || is_one_hot ||
+        (field->play_role != NO_PLAY_ROLE && field->play_role != PLAY_POSITION &&
+         field->play_role != PLAY_GAME);
     limits->is_free_text = is_unicode(limits->type) && !expected->name[0] &&
                            (field->role == ROLE_PLAIN || field->role == ROLE_ID);
     limits->must_be_finite = !field->allows_nan;

@@ -45,7 +45,14 @@ uint64_t game_hash_of(const struct checked_field *game, size_t index)
 
 void count_games(struct checker *checker, const struct checked_field *game)
 {
-    for (uint64_t i = 0, last = 0; game && i < checker->table->count; i++) {
+    const uint8_t *dense = game ? game->column->values : NULL;
+    const size_t size = dense ? field_size(game->field) : 0;
+    for (size_t i = 1; dense && i < checker->table->count; i++) {
+        checker->play_stats.counts[PLAY_NEIGHBOURS]++;
+        checker->play_stats.counts[PLAY_GAME_CHANGES] +=
+            memcmp(dense + (i - 1) * size, dense + i * size, size) != 0;
+    }
+    for (uint64_t i = 0, last = 0; game && !dense && i < checker->table->count; i++) {
         const uint64_t hash = game_hash_of(game, i);
         checker->play_stats.counts[PLAY_NEIGHBOURS] += hash && last;
         checker->play_stats.counts[PLAY_GAME_CHANGES] += hash && last && hash != last;

@@ -46,12 +46,11 @@ struct chess_sample first_sample_of(const struct game *game)
     return sample_at(game, &(struct ply){.has_score = true}, 0, &game->start.chess);
 }
 
-/* Returns the result for the side to move that a mate or a stalemate gives, or CHESS_NO_RESULT. */
-static int forced_result(const struct chess_position *position)
+bool contradicts_result(const struct game *game, const struct chess_position *last)
 {
-    const struct chess_attack_info attack_info = chess_king_attack_info(position, position->turn);
-    return chess_has_legal_move(position, attack_info) ? CHESS_NO_RESULT
-                                                       : -(attack_info.attackers != 0);
+    const struct chess_attack_info attack_info = chess_king_attack_info(last, last->turn);
+    return game->winner < WINNER_INVALID && !chess_has_legal_move(last, attack_info) &&
+           game->winner != winner_of(-(attack_info.attackers != 0), last->turn);
 }
 
 static void set_bad_ply(struct game *game, size_t ply, fault_set faults)
@@ -66,12 +65,13 @@ static void replay(const struct chess_kernels *kernels, struct game *game, const
                    fault_set *faults, struct chess_sample *samples)
 {
     struct chess_position position = game->start.chess;
+    const bool is_played = game->flags & PGN_IS_PLAYED && !samples;
     for (size_t i = 0; i < game->ply_count; i++) {
         const struct chess_targets targets = targets_at(game, &plies[i], i);
         if (samples)
             samples[i] = sample_at(game, &plies[i], i, &position);
         faults[i] =
-            kernels->step(&position, plies[i].move) |
+            (is_played ? plies[i].faults : kernels->step(&position, plies[i].move)) |
             (abs(targets.score) > CHESS_MAX_SCORE && !targets.is_skipped ? CHESS_SCORE_RANGE : 0) |
             (targets.ply > CHESS_LAST_PLY ? CHESS_PLY_RANGE : 0);
         if (faults[i] & CHESS_MOVE_ILLEGAL) {
@@ -79,9 +79,7 @@ static void replay(const struct chess_kernels *kernels, struct game *game, const
             return;
         }
     }
-    const int forced = forced_result(&position);
-    if (forced != CHESS_NO_RESULT && game->winner < WINNER_INVALID &&
-        game->winner != winner_of(forced, position.turn) && !(game->faults & CHESS_RESULT_WRONG))
+    if (!is_played && !(game->faults & CHESS_RESULT_WRONG) && contradicts_result(game, &position))
         set_bad_ply(game, game->ply_count - 1, CHESS_RESULT_WRONG);
 }
 

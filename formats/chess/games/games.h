@@ -16,7 +16,8 @@
 
 enum {
     PGN_LACKS_TOKEN =
-        1, /* This is in the `flags` of a sound game whose moves end with no result. */
+        1,             /* This is in the `flags` of a sound game whose moves end with no result. */
+    PGN_IS_PLAYED = 2, /* The parser has found all moves legal, and the result possible. */
 };
 
 extern const struct game_faults chess_game_faults;
@@ -24,6 +25,8 @@ extern const struct record_ops chess_game_record_ops;
 
 /* check.c: gives a game its start, and that position's lasting faults. */
 void start_chess_game(struct game *game, const struct chess_sample *start);
+/* Tells whether the last position is a mate or a stalemate that gives another result. */
+bool contradicts_result(const struct game *game, const struct chess_position *last);
 /* Returns the first sample of a game, without its move and its score. */
 struct chess_sample first_sample_of(const struct game *game);
 

@@ -94,6 +94,7 @@ static void read_move(struct pgn_game *pgn, struct span word)
     if (!ply)
         return;
     ply->move = played.move;
+    ply->faults = played.transient_faults;
     ply->offset = (uint32_t)(word.at - pgn->start);
     ply->has_score = pgn->next_score.kind == NEXT_SCORE;
     ply->score = chess_turn_score(pgn->next_score.value, turn);
@@ -275,7 +276,9 @@ static void conclude(struct pgn_game *pgn)
         game_error(pgn->table, CHESS_RESULT_WRONG, SIZE_MAX, line_at(pgn, end),
                    "the Result tag says %s, and the moves end with %s", game_result_word(of_tag),
                    game_result_word(of_token));
-    game->flags = !pgn->token.at && !(game->faults & CHESS_UNREPLAYABLE) ? PGN_LACKS_TOKEN : 0;
+    if (!(game->faults & CHESS_UNREPLAYABLE))
+        game->flags = (pgn->token.at ? 0 : PGN_LACKS_TOKEN) |
+                      (contradicts_result(game, &pgn->position) ? 0 : PGN_IS_PLAYED);
     game->ending = pgn_ending(&pgn->tags, pgn->last_comment, game->winner);
     memcpy(game->ratings, pgn->tags.ratings, sizeof game->ratings);
 }
