@@ -26,8 +26,8 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         {
             .name = "policy-illegal",
             .severity = SEVERITY_ERROR,
-            .summary = "A policy gives weight to a move that cannot be played, or in Lc0 does not "
-                       "list exactly the legal moves.",
+            .summary = "A policy or an action chooses a move that cannot be played, a mask allows "
+                       "no move, or an Lc0 policy does not list exactly the legal moves.",
             .harm = "The network silently learns a wrong target and a wrong mask.",
             .cause =
                 "A policy from another position, or one that was turned or mirrored differently "
@@ -38,8 +38,8 @@ const struct rule_info policy_rules[RULE_COUNT] = {
         {
             .name = "target-range",
             .severity = SEVERITY_ERROR,
-            .summary = "A value, a weight or another target lies outside its range, or contradicts "
-                       "a related one.",
+            .summary = "A value, an action, a weight or another target lies outside its range, or "
+                       "contradicts a related one.",
             .harm = "The loss is given probabilities that are negative or above 1.",
             .cause = "A faulty rescorer or converter, or damaged bytes.",
             .cure = DROP_THEM,

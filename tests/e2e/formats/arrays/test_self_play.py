@@ -74,7 +74,10 @@ def saved(container, arrays):
         write("a.jsonl", "".join(f"{json.dumps(row)}\n" for row in rows(arrays)).encode())
     elif container == "tfrecord":
         listed = rows(arrays | {"legal_moves": arrays["legal_moves"].astype(int)})
-        write("a.tfrecord", b"".join(framed({k: np.ravel(v).tolist() for k, v in r.items()} for r in listed)))
+        write(
+            "a.tfrecord",
+            b"".join(framed({k: np.ravel(v).tolist() for k, v in r.items()} for r in listed)),
+        )
     else:
         npz(arrays)
     return [f"a.{container}"]
@@ -222,7 +225,9 @@ def test_the_position_is_compared_and_games_stay_together():
     assert (train & val, len(train | val), bool(val)) == (set(), 20, True)
     other = play(50, seed=9) | {"player": np.zeros(50, int)}
     other["obs"][3] = arrays["obs"][8]
-    assert found(report("check", "a.npz", "--against", npz(other, "b.npz"), status=1)) == [(8, "leak")]
+    assert found(report("check", "a.npz", "--against", npz(other, "b.npz"), status=1)) == [
+        (8, "leak")
+    ]
 
 
 @needs_corpus
