@@ -1,6 +1,6 @@
 """Seeded self-play arrays of a game with seven moves, as a home-made AlphaZero writes them."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,8 @@ def play(count: int, seed: int = 1, moves: int = 7, side: int = 6) -> Arrays:
     }
 
 
-def as_records(arrays: Arrays, order: str = "<", align: bool = False) -> NDArray[Any]:
-    fields = [(n, a.dtype.newbyteorder(order), a.shape[1:]) for n, a in arrays.items()]  # type: ignore[call-overload]
+def as_records(arrays: Arrays, order: Literal["<", ">"] = "<", align: bool = False) -> NDArray[Any]:
+    fields = [(n, a.dtype.newbyteorder(order), a.shape[1:]) for n, a in arrays.items()]
     records = np.zeros(len(arrays["z"]), np.dtype(fields, align=align))
     for name, array in arrays.items():
         records[name] = array

@@ -39,7 +39,8 @@ P8 * +KA *  *  *  *  * +HI * \nP9+KY+KE+GI+KI+OU+KI+GI+KE+KY\n+\n+7776FU,T1\n'**
 -3334FU,'v=0.5,10,3334FU,7,8384FU,3\n%TORYO\n/\nPI82HI\n-\n-5142OU\n%CHUDAN\n/
 P-51OU\nP+53FU00KI\nP-00AL\n+\n+0052KI\n%TSUMI\n"""
 
-ANNOTATED = b"""[Event "a"]\n[WhiteElo "9"]\n\n1. e4 {[%eval #3]} (1. d4 $1 ; x\n) e7e5 {wv=M1} 2. Nf3 *\n"""
+ANNOTATED = b"""[Event "a"]\n[WhiteElo "9"]\n
+1. e4 {[%eval #3]} (1. d4 $1 ; x\n) e7e5 {wv=M1} 2. Nf3 *\n"""
 
 
 def converted(content, source, target):

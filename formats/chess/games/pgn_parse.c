@@ -5,6 +5,7 @@
 #include "formats/chess/san.h"
 #include "formats/games/text.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0" /* Text that was copied from a web page has these. */
 #define NEXT_GAME "\n[Event "
 
 enum {
@@ -113,7 +114,8 @@ static bool is_remark(struct span word)
 static void read_word(struct pgn_game *pgn)
 {
     struct span word = {pgn->rest.at, pgn->rest.at + 1};
-    while (word.end < pgn->rest.end && byte_kinds[*word.end] == IN_WORD)
+    while (word.end < pgn->rest.end && byte_kinds[*word.end] == IN_WORD &&
+           !span_starts((struct span){word.end, pgn->rest.end}, NO_BREAK_SPACE))
         word.end++;
     pgn->rest.at = word.end;
     if (pgn->depth > 0)
@@ -233,7 +235,8 @@ static void read_tokens(struct pgn_game *pgn)
                    (!pgn->has_moves || starts_line(pgn) || span_starts(*rest, NEXT_GAME + 1))) {
             if (!read_tag(pgn))
                 return;
-        } else if (byte != (uint8_t)BYTE_ORDER_MARK[0] || !span_take(rest, BYTE_ORDER_MARK)) {
+        } else if (byte < 128 ||
+                   !(span_take(rest, BYTE_ORDER_MARK) || span_take(rest, NO_BREAK_SPACE))) {
             read_word(pgn);
         }
     }

@@ -207,7 +207,8 @@ def test_positions_without_a_score_are_left_out_where_one_is_needed():
 @pytest.mark.parametrize(
     "pgn",
     [
-        b'\xef\xbb\xbf[Event "a"]\r\n[Result "1-0"]\r\n\r\n1.e4 e5 2.Nf3 Nc6 3.Bc4 Nf6 4.0-0\r\n\x1a',
+        b'\xef\xbb\xbf[Event "a"]\r\n[Result "1-0"]\r\n\r\n'
+        b"1.e4\xc2\xa0e5 2.Nf3 Nc6 3.Bc4 Nf6 4.0-0\r\n\x1a",
         b'[Event "a"]\r[Site "b"]\r\r1. e4 e5 2. Nf3 Nc6 3. Bc4 Nf6 4. O-O 1-0\r',
         b'[Event "say "hi"]x\\"] [Site "M\xfcnchen"]\ne2e4 e7-e5 Ng1f3 Nbc6 f1c4 g8f6 e1g1 1-0',
         b"% note\n{ first }\n1. e4! $1 e5?! ; Kh1\n2. Nf3 (2. f4 {)\n\n} (2. a3) 1-0) 2... Nc6 +- "

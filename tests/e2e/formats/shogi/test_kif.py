@@ -1,5 +1,7 @@
 """KIF, with cshogi's writer and reader as the oracle."""
 
+# ruff: noqa: RUF001
+
 from pathlib import Path
 
 import cshogi
