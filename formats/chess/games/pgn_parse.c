@@ -6,7 +6,8 @@
 #include "formats/games/text.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0" /* Text that was copied from a web page has these. */
-#define NEXT_GAME "\n[Event "
+#define FIRST_TAG "[Event "
+#define NEXT_GAME "\n" FIRST_TAG
 
 enum {
     COMMENT_STEP = 256,      /* A comment's end is sought in steps, as it may never come. */
@@ -192,7 +193,7 @@ static void read_comment(struct pgn_game *pgn)
 static bool read_tag(struct pgn_game *pgn)
 {
     if (pgn->has_moves || pgn->depth > 0 ||
-        (pgn->tags.has_event && span_starts(pgn->rest, NEXT_GAME + 1)))
+        (pgn->tags.has_event && span_starts(pgn->rest, FIRST_TAG)))
         return false;
     const uint8_t *start = pgn->rest.at;
     pgn->has_tags = true;
@@ -232,7 +233,7 @@ static void read_tokens(struct pgn_game *pgn)
         } else if (byte == ';' || (byte == '%' && starts_line(pgn))) {
             skip_line(rest);
         } else if (byte == '[' &&
-                   (!pgn->has_moves || starts_line(pgn) || span_starts(*rest, NEXT_GAME + 1))) {
+                   (!pgn->has_moves || starts_line(pgn) || span_starts(*rest, FIRST_TAG))) {
             if (!read_tag(pgn))
                 return;
         } else if (byte < 128 ||
