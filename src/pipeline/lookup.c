@@ -69,8 +69,9 @@ static bool settle_schema(struct lookup *lookup, struct error *err)
     run->job.dataset = job->dataset;
     run->job.dataset.cancelled = &run->job.stopped;
     run->job.dataset.settles_in_prescan = true;
-    const bool is_settled =
-        device_prepare(&run->device, &run->job, err) && prescan_inputs(run, input->format, err);
+    const bool is_settled = device_prepare(&run->device, &run->job, err) &&
+                            prescan_inputs(run, input->format, err) &&
+                            (!run->job.dataset.has_self_play || find_norms_first(run, err));
     if (run->job.stopped)
         *err = run->job.error;
     job->dataset = run->job.dataset;

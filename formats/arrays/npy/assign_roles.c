@@ -304,5 +304,8 @@ bool assign_roles_by_value(struct column_reader *reader, struct array_group *gro
     note_lack_of_labels(reader, group);
     keep_titles_apart(&group->schema);
     schema_finish(&group->schema, reader->dataset->options);
+    /* The rules of self-play depend on what most records are like. */
+    for (enum play_role role = PLAY_POLICY; role <= PLAY_ACTION; role++)
+        reader->base.has_inferred_schema |= schema_find_play_role(&group->schema, role) != NO_FIELD;
     return true;
 }

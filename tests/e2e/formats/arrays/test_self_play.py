@@ -95,6 +95,9 @@ def test_the_faults_are_found_in_every_container(container):
     ]  # fmt: skip
     source = saved(container, faulty())
     assert found(report("check", *source, status=1)) == FAULTS
+    if container != "npy":
+        assert "adds up to 2" in text("show", *source, "--record=10")
+    assert report("clean", *source, "-o", "cleaned/")["written"] == 392
     assert report("convert", *source, "-o", "out")["written"] == 392
     assert np.array_equal(
         shards("out")["z"].ravel(), np.delete(faulty()["z"], [r for r, _ in FAULTS])
