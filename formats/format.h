@@ -210,6 +210,7 @@ struct format_traits {
     bool keeps_games;     /* --dedupe, --shuffle and --split treat each of its games as one unit. */
     bool has_objects;     /* It is a folder of images and boxes, and converts to the others. */
     bool is_export;       /* One writer takes all inputs, and divides them among its files. */
+    bool has_late_schema; /* The roles of its fields are not known until records are read. */
     bool lacks_own_bytes; /* A record is no run of bytes, so --rejects has nothing to write. */
 };
 

@@ -56,7 +56,8 @@ static bool settle_schema(struct lookup *lookup, struct error *err)
 {
     struct job *job = &lookup->job;
     const struct input *input = lookup->search.input_result.input;
-    const bool is_inferred = input->has_inferred_schema || input->format == &csv_format;
+    const bool is_inferred = input->has_inferred_schema || input->format == &csv_format ||
+                             input->format->traits.has_late_schema;
     if (!is_inferred || !inputs_can_be_reread(&lookup->inputs))
         return true;
     struct run *run = calloc(1, sizeof *run);

@@ -94,7 +94,9 @@ void try_data(const struct trial *trial)
     snprintf(output, sizeof output, "%s", variant->format ? variant->name : "out/");
     put_file(input, &trial->bytes);
     if (trial->mode % 8 != 7) {
-        const bool to_shards = trial->mode % 8 == 1 || trial->mode % 8 == 5;
+        /* The rules of self-play depend on most records, so the shards of garbage may fail. */
+        const bool to_shards = (trial->mode % 8 == 1 || trial->mode % 8 == 5) &&
+                               strcmp(variant->target, "struct") != 0;
         rewrite(variant->format ? input : "in", to_shards ? "shards" : output,
                 to_shards ? "shards" : NULL, variant->format, trial->mode);
         return;
@@ -117,7 +119,9 @@ void try_annotations(const struct trial *trial)
         {"yolo", "images/train/a.pgm", PICTURE},
         {"yolo", "labels/train/a.txt", "0 .5 .5 .2 .2"},
         {"yolo", "data.yaml", "train: images/train\nval: train.txt\nnames: [a, b]"},
-        {"yolo", "train.txt", "./images/train/a.pgm"},
+        {"yolo", "images/other/b.pgm",
+         "P2 10 10 98 " ROWS ROWS ROWS ROWS "1 2 3 4 5 6 7 8 9 9 90 80 70 60 50 40 30 20 10 0"},
+        {"yolo", "train.txt", "./images/other/b.pgm"},
         {"voc", "JPEGImages/a.pgm", PICTURE},
         {"voc", "Annotations/a.xml",
          "<annotation><size><width>10</width><height>10</height></size><object><name>a</"

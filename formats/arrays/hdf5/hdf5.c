@@ -84,7 +84,7 @@ const struct format hdf5_format = {
     .summary = "HDF5 with parallel arrays, encoded images, or one sample in each file",
     .extensions = (const char *const[]){".h5", ".hdf5", NULL},
     .family = &array_family,
-    .traits = {.lacks_own_bytes = true},
+    .traits = {.has_late_schema = true, .lacks_own_bytes = true},
     .probe = probe,
     .layout = {.is_unrelated_file = is_keras_model},
     .open = open_hdf5,
