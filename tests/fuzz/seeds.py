@@ -237,7 +237,7 @@ def annotations():
         "yolo": [
             [b"0 .5 .5 .2 .2\r\n1 .4 .4 0 .1\n", b"1 .1 .1 .9 .1 .5 .8\n"],
             [config, config + b"kpt_shape: [1, 3]\nflip_idx: [0]\n"],
-            [b"./images/other/b.pgm\n/x/images/train/a.pgm\n"],
+            [b"./images/other/b.pgm\n/x/images/other/b.pgm\n"],
         ],
         "voc": [[voc.encode()], [b"a\nb\n", b"a -1\n"]],
     }

@@ -161,8 +161,9 @@ def test_other_names():
     write("folder/README", FORMS["plain"])
     write("folder/t.csv", FORMS["plain"])
     assert report("check", "folder")["skipped"] == 1
-    for text in b"Well, then.\nSo, no.\n", b'{"x": [1, 2, 3]}\n{"x": [4, 5, 6]}\n':
-        assert "text" in refusal("check", write("notes.txt", text))
+    assert "text" in refusal("check", write("notes.txt", b"Well, then.\nSo, no.\n"))
+    objects = write("notes.txt", b'{"x": [1, 2, 3]}\n{"x": [4, 5, 6]}\n')
+    assert report("check", objects)["inputs"][0]["format"] == "jsonl"
 
 
 def test_a_first_row_is_kept_unless_it_is_a_header():
