@@ -25,7 +25,11 @@ static unsigned norms_of_values(const uint64_t *counts)
     const bool has_gap = !counts[PLAY_VALUES_JUST_BEYOND] &&
                          10 * counts[PLAY_LARGE_VALUES] >= values &&
                          values >= 5 * (uint64_t)FEWEST_VALUES;
-    if (values < FEWEST_VALUES || counts[PLAY_VALUES_BEYOND] > rare || !(has_ends || has_gap))
+    /* A winner may be 0, 1 or 2, and draws may be rare. */
+    const bool may_be_codes = !counts[PLAY_NEGATIVE_VALUES] && !counts[PLAY_EXACT_HALVES] &&
+                              counts[PLAY_VALUES_BEYOND] == counts[PLAY_VALUES_JUST_BEYOND];
+    if (values < FEWEST_VALUES || may_be_codes || counts[PLAY_VALUES_BEYOND] > rare ||
+        !(has_ends || has_gap))
         return 0;
     return counts[PLAY_EXACT_HALVES] > rare && counts[PLAY_NEGATIVE_VALUES] <= rare
                ? NORM_UNSIGNED_VALUES

@@ -162,7 +162,7 @@ void chess_describe_loss(const void *opaque, field_set source, const struct form
                           "cleared, and the positions that castle with them are left out. ");
     if (unscored && lost & CHESS_FIELD_GAPS && target->fields & CHESS_FIELD_SKIPS)
         buffer_printf(out,
-                      "The %s positions without a score get 32002, which trainers skip, or 0 with "
+                      "Positions without a score (%s) get 32002, which trainers skip, or 0 with "
                       "--all-plies. ",
                       grouped(unscored).text);
     if (lost & CHESS_FIELD_STATE)

@@ -97,7 +97,7 @@ static void read_moves(struct play_rows *rows, struct checker *checker, const st
     const struct value *widest = policy->numbers.bytes ? policy : mask;
     rows->positions = count_positions(values, &widest->shape);
     rows->moves = widest->numbers.count / rows->positions;
-    if (policy->numbers.bytes && rows->moves > 0) {
+    if (policy->numbers.bytes && rows->moves > 1) {
         const size_t count = rows->records * rows->positions;
         double *sums = buffer_reuse(&checker->play_numbers[PLAY_POSITION], count * sizeof *sums);
         checker->table->arena.failed |= !sums;
@@ -106,9 +106,9 @@ static void read_moves(struct play_rows *rows, struct checker *checker, const st
         rows->sums = sums;
         rows->policies = as_floats(checker, of_all(rows, policy));
     }
-    if (mask->numbers.bytes && mask->numbers.count == widest->numbers.count && rows->moves > 0)
+    if (mask->numbers.bytes && mask->numbers.count == widest->numbers.count && rows->moves > 1)
         rows->masks = as_mask(checker, of_all(rows, mask));
-    if (action->numbers.bytes && action->numbers.count == rows->positions && rows->moves > 0)
+    if (action->numbers.bytes && action->numbers.count == rows->positions && rows->moves > 1)
         rows->actions = as_doubles(checker, PLAY_ACTION, of_all(rows, action));
 }
 

@@ -140,6 +140,7 @@ LEGAL = play(400)["legal_moves"]
         {"z": RNG.normal(0, 0.4, 400)},
         {"z": RNG.choice([-3, -2, -1, 1, 2, 3], 400, p=[0.005, 0.1, 0.395, 0.395, 0.1, 0.005])},
         {"z": RNG.choice([-1, 0, 1], 400, p=[0.01, 0.2, 0.79])},
+        {"z": np.where(np.arange(400) < 4, 2, np.arange(400) % 2)},
         {"legal_moves": np.where(LEGAL, 0, -1e9)},
         {"legal_moves": np.sort(np.where(LEGAL, np.arange(7), -1))},
         {"action": RNG.integers(0, 4672, 400)},
