@@ -10,6 +10,7 @@ struct kept_file {
     const struct entry *entry;
     const char *folder; /* The output has this between the catalog's mirror and the entry's name. */
     bool is_written; /* Otherwise the file itself must be copied too, and not only its sidecars. */
+    bool *is_line_kept; /* If the record is a line of a list, that file_part points here too. */
 };
 
 /* Where a writer's files go. */

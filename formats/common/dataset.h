@@ -45,6 +45,7 @@ struct dataset {
     bool keeps_order; /* Records are written, and neither --shuffle nor --split moves them. */
     bool may_resume;  /* The engine may skip the `fetch` of a batch that an earlier run wrote. */
     bool is_cleaned;  /* The command is `clean`, so no batch grows much when it is written. */
+    bool dedupes;
     bool wants_every_message;
     /* The records are one training batch, in which rare labels and rows of zeros mean nothing. */
     bool is_one_batch;

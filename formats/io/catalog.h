@@ -26,7 +26,7 @@ struct listed_files {
 /* A part of a file that `clean` writes in place of the file's own bytes. */
 struct file_part {
     struct span text;
-    const struct entry *record; /* If it is set, the part is written only if that file was kept. */
+    const bool *is_kept; /* If it is not NULL, it tells whether the part is written. */
 };
 
 struct entry {
@@ -51,6 +51,8 @@ struct entry {
     bool is_sidecar;        /* It has the name of a record's file, and is copied with that. */
     bool is_kept;           /* `clean` has kept its record. */
     bool may_be_one_record; /* It is read as many records, which is a guess. */
+    /* So many splits have it because it lies in their folder, and so many of them have kept it. */
+    uint32_t folder_splits, keeping_splits;
     const struct file_type *left_as;   /* What it is, if nothing reads it; otherwise NULL. */
     const struct listed_files *listed; /* Set for a table that lists other entries. */
     const struct file_part *parts;     /* Or NULL. They end with one that has no text. */

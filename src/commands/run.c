@@ -20,6 +20,7 @@ static void expect_purpose(struct run *run)
 {
     struct job *job = &run->job;
     job->dataset.is_cleaned = job->command == COMMAND_CLEAN;
+    job->dataset.dedupes = job->options->whole.dedupe != DEDUPE_NOTHING;
     job->dataset.target = job->options->to;
     if (job->command & WRITING_COMMANDS)
         job->dataset.purpose =

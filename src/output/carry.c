@@ -96,7 +96,7 @@ static bool write_parts(struct carrier *carrier, const struct file_part *parts)
     struct sink *sink = &carrier->sink->base;
     bool going = true;
     for (const struct file_part *part = parts; going && part->text.at; part++)
-        going = (part->record && !part->record->is_kept) ||
+        going = (part->is_kept && !*part->is_kept) ||
                 sink->write(sink, part->text.at, span_size(part->text), carrier->err);
     return going;
 }
@@ -157,6 +157,10 @@ static bool copy_file(struct carrier *carrier, const struct kept_file *file)
 static bool carry_record(struct carrier *carrier, struct kept_file file)
 {
     struct entry *entry = (struct entry *)file.entry;
+    if (file.is_line_kept)
+        *file.is_line_kept = true;
+    else
+        entry->keeping_splits++;
     if (entry->is_kept)
         return true;
     entry->is_kept = true;
@@ -165,6 +169,18 @@ static bool carry_record(struct carrier *carrier, struct kept_file file)
          file.entry = file.entry->next_sidecar)
         going = !can_be_copied(file.catalog, file.entry) || copy_file(carrier, &file);
     return going;
+}
+
+/* A split that is a folder gets every image that is written there. */
+static bool check_shared_folder(const struct entry *entry, struct error *err)
+{
+    return entry->keeping_splits >= entry->folder_splits ||
+           fail(err,
+                "%.200s cannot be dropped from one split alone, because that split is a whole "
+                "folder "
+                "and another split keeps the image; give each split its own folder or list of "
+                "images",
+                entry->name);
 }
 
 static void list_dropped(struct carrier *carrier, const struct catalog *catalog)
@@ -199,7 +215,8 @@ static bool carry_documents(struct carrier *carrier, const struct catalog *catal
     for (size_t i = 0; going && catalog->mirror && i < catalog_count(catalog); i++) {
         const struct entry *entry = catalog_at(catalog, i);
         if (belongs_to_dataset(entry) && can_be_copied(catalog, entry))
-            going = copy_file(carrier, &(struct kept_file){catalog, entry, "", false});
+            going = copy_file(
+                carrier, &(struct kept_file){.catalog = catalog, .entry = entry, .folder = ""});
     }
     return going;
 }
@@ -214,11 +231,19 @@ bool carry_files(struct file_sink *sink, const struct input_list *inputs, const 
                       close_numbering_gaps(sink, err));
     for (size_t i = 0; going && i < BUFFER_COUNT(kept, struct kept_file); i++)
         going = !job->stopped && carry_record(&carrier, BUFFER_ITEMS(kept, struct kept_file)[i]);
+    for (size_t i = 0; going && sees_all_records(job) && i < BUFFER_COUNT(kept, struct kept_file);
+         i++)
+        going = check_shared_folder(BUFFER_ITEMS(kept, struct kept_file)[i].entry, err);
     for (size_t i = 0; going && i < BUFFER_COUNT(&inputs->catalogs, struct catalog *); i++)
         going = carry_documents(&carrier, catalog_of(inputs, i));
     /* The next side of --split keeps other records. */
-    for (size_t i = 0; !kept->failed && i < BUFFER_COUNT(kept, struct kept_file); i++)
-        ((struct entry *)BUFFER_ITEMS(kept, struct kept_file)[i].entry)->is_kept = false;
+    for (size_t i = 0; !kept->failed && i < BUFFER_COUNT(kept, struct kept_file); i++) {
+        const struct kept_file file = BUFFER_ITEMS(kept, struct kept_file)[i];
+        ((struct entry *)file.entry)->is_kept = false;
+        ((struct entry *)file.entry)->keeping_splits = 0;
+        if (file.is_line_kept)
+            *file.is_line_kept = false;
+    }
     buffer_free(&carrier.bytes);
     strings_free(&carrier.dropped);
     return going;

@@ -73,10 +73,19 @@ const char *finder_folder_on_disk(struct finder *finder, const char *relative)
                : NULL;
 }
 
-void add_file_part(struct buffer *parts, struct span text, bool is_record, const struct entry *file)
+void add_file_part(struct buffer *parts, struct span text, const bool *is_kept)
 {
-    if (!is_record || file)
-        buffer_append(parts, &(struct file_part){text, file}, sizeof(struct file_part));
+    buffer_append(parts, &(struct file_part){text, is_kept}, sizeof(struct file_part));
+}
+
+bool *add_record_line(struct finder *finder, struct buffer *parts, struct span line)
+{
+    if (!finder->search.gathering->dataset->is_cleaned)
+        return NULL;
+    bool *is_kept = arena_zeros(&finder->search.catalog->texts, sizeof *is_kept);
+    finder->search.failed |= !is_kept;
+    add_file_part(parts, line, is_kept);
+    return is_kept;
 }
 
 void finder_set_parts(struct finder *finder, struct entry *entry, struct buffer *parts)

@@ -61,10 +61,11 @@ void finder_add_image(struct finder *finder, struct annotated_image image);
 /* Ends that set. The caller fills in the folder, the split, the classes and what it has. */
 void finder_add_set(struct finder *finder, struct annotated_set set);
 
-/* A part of a file that `clean` copies. It is left out if `is_record` is set, and the record with
- * that file was not kept. */
-void add_file_part(struct buffer *parts, struct span text, bool is_record,
-                   const struct entry *file);
+/* Adds a part of a file that `clean` copies. `is_kept` is NULL for a part that always stays. */
+void add_file_part(struct buffer *parts, struct span text, const bool *is_kept);
+/* Adds a list's line that stays only if its own record does, although another line may name the
+ * same image. Returns the `is_line_kept` of that record. */
+bool *add_record_line(struct finder *finder, struct buffer *parts, struct span line);
 /* Makes `clean` write these parts, whose text must be in the catalog's arena, for the entry. */
 void finder_set_parts(struct finder *finder, struct entry *entry, struct buffer *parts);
 /* Reads a whole text file into the catalog's arena. It gives a finding, and returns an empty text,

@@ -118,13 +118,15 @@ bool write_at_path(struct set_writer *writer, struct span bytes, struct error *e
 }
 
 /* Two sets may have the same file, which is then written once. */
-static bool copy_file(struct set_writer *writer, const struct catalog *catalog,
-                      const struct entry *entry, struct span bytes, struct error *err)
+static bool copy_file(struct set_writer *writer, const struct written_image *image,
+                      const struct catalog *catalog, const struct entry *entry, struct span bytes,
+                      struct error *err)
 {
     if (!entry)
         return true;
     set_path(writer, "%s%s%s", catalog->mirror, *catalog->mirror ? "/" : "", entry->name);
-    buffer_append(&writer->sink->kept_files, &(struct kept_file){catalog, entry, "", true},
+    buffer_append(&writer->sink->kept_files,
+                  &(struct kept_file){catalog, entry, "", true, image->image->is_line_kept},
                   sizeof(struct kept_file));
     return ((entry->is_shared || catalog != writer->set->own_catalog) && count_path(writer) > 0) ||
            write_at_path(writer, bytes, err);
@@ -132,8 +134,8 @@ static bool copy_file(struct set_writer *writer, const struct catalog *catalog,
 
 bool copy_pictures(struct set_writer *writer, const struct written_image *image, struct error *err)
 {
-    return copy_file(writer, writer->set->catalog, image->image->image, image->bytes, err) &&
-           copy_file(writer, writer->set->catalog, image->image->mask, image->mask, err);
+    return copy_file(writer, image, writer->set->catalog, image->image->image, image->bytes, err) &&
+           copy_file(writer, image, writer->set->catalog, image->image->mask, image->mask, err);
 }
 
 static void print_without_dropped(const struct annotated_record *record, struct buffer *text)
@@ -155,7 +157,8 @@ static bool copy_files(struct set_writer *writer, const struct written_image *im
 {
     const struct annotated_set *set = writer->set;
     return copy_pictures(writer, image, err) &&
-           copy_file(writer, set->base.format == &voc_format ? set->own_catalog : set->catalog,
+           copy_file(writer, image,
+                     set->base.format == &voc_format ? set->own_catalog : set->catalog,
                      image->image->file, image->text, err);
 }
 

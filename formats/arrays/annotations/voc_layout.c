@@ -22,7 +22,8 @@ struct voc_finder {
     struct buffer files; /* The XML files. */
     bool reads_masks;    /* The records are the photos with masks, and their boxes are not read. */
     bool has_images, has_masks;
-    json_t *splits_of_ids; /* The list in which each id of the current root came first. */
+    struct buffer lists;   /* The id_lists that have been read. */
+    json_t *splits_of_ids; /* For each id, the index of the list in which it came first. */
     struct buffer path;
 };
 
@@ -175,7 +176,8 @@ struct id_list {
     struct split_name split;
 };
 
-/* Returns false if an earlier list had the id. */
+/* Returns true if the line is a record of the latest list. An id that came before is read again
+ * only for --dedupe, so that it can be dropped from one list and stay in the other. */
 static bool claim_id(struct voc_finder *voc, const struct id_list *list, struct span id,
                      size_t *leaks)
 {
@@ -184,12 +186,22 @@ static bool claim_id(struct voc_finder *voc, const struct id_list *list, struct 
     /* trainval has the ids of two splits by design, and the tasks split the images differently. */
     const bool is_compared =
         !strcasestr(list->split.text, "trainval") && list->is_of_masks == voc->reads_masks;
-    if (!earlier)
+    if (!earlier) {
         voc->finder->search.failed |=
-            json_object_set_new_nocheck(voc->splits_of_ids, key,
-                                        json_integer(split_rank(list->split.text))) != 0;
-    *leaks += earlier && is_compared && json_integer_value(earlier) != split_rank(list->split.text);
-    return !earlier;
+            json_object_set_new_nocheck(
+                voc->splits_of_ids, key,
+                json_from_count(BUFFER_COUNT(&voc->lists, struct id_list) - 1)) != 0;
+        return true;
+    }
+    const struct id_list *first =
+        BUFFER_ITEMS(&voc->lists, struct id_list) + json_integer_value(earlier);
+    const enum split_rank rank = split_rank(list->split.text),
+                          first_rank = split_rank(first->split.text);
+    const bool is_leak = is_compared && rank != first_rank;
+    const bool is_read_again = voc->finder->search.gathering->dataset->dedupes &&
+                               (first->entry == list->entry || (is_leak && rank && first_rank));
+    *leaks += is_leak && !is_read_again;
+    return is_read_again;
 }
 
 static void read_list(struct voc_finder *voc, const struct id_list *list)
@@ -198,6 +210,8 @@ static void read_list(struct voc_finder *voc, const struct id_list *list)
     struct buffer parts = {0};
     struct span text = list->text, id;
     size_t leaks = 0;
+    buffer_append(&voc->lists, list, sizeof *list);
+    finder->search.failed |= voc->lists.failed;
     for (size_t number = 1; span_size(text) > 0 && !finder->search.failed; number++) {
         const struct span line = take_text_line(&text, &id);
         if (span_size(id) == 0)
@@ -207,9 +221,13 @@ static void read_list(struct voc_finder *voc, const struct id_list *list)
             id.end = id.at + min_u64(span_size(id), strcspn((const char *)id.at, " \t\n"));
             image = files_of_id(voc, list->root, id);
         }
-        add_file_part(&parts, line, true, image.image ? image.image : image.file);
-        if (!list->is_split || !claim_id(voc, list, id, &leaks))
+        if (!list->is_split || !claim_id(voc, list, id, &leaks)) {
+            const struct entry *file = image.image ? image.image : image.file;
+            if (file)
+                add_file_part(&parts, line, &file->is_kept);
             continue;
+        }
+        image.is_line_kept = add_record_line(finder, &parts, line);
         const char *lack = split_may_lack_labels(list->split.text) && image.image ? NULL
                            : list->is_of_masks
                                ? (image.mask ? NULL : "no mask in SegmentationClass")
@@ -380,6 +398,7 @@ void find_voc_sets(struct finder *finder)
     }
     search->failed |= voc.files.failed || voc.path.failed;
     json_decref(voc.splits_of_ids);
+    buffer_free(&voc.lists);
     buffer_free(&voc.outside.items);
     buffer_free(&voc.files);
     buffer_free(&voc.path);

@@ -22,7 +22,8 @@ static inline bool is_hidden(const char *relative)
 }
 
 /* yolo_layout.c: these add an image with its label file, and end a set of such images. */
-void yolo_add_image(struct yolo_finder *yolo, struct entry *entry);
+/* `is_line_kept` is NULL for an image that belongs to its split by its folder. */
+void yolo_add_image(struct yolo_finder *yolo, struct entry *entry, bool *is_line_kept);
 void yolo_end_set(struct yolo_finder *yolo, const char *folder, const char *split, bool has_images);
 
 /* yolo_paths.c */

@@ -41,9 +41,11 @@ static struct entry *label_of(struct yolo_finder *yolo, const struct entry *imag
     return label && label->kind == ENTRY_FILE ? label : NULL;
 }
 
-void yolo_add_image(struct yolo_finder *yolo, struct entry *entry)
+void yolo_add_image(struct yolo_finder *yolo, struct entry *entry, bool *is_line_kept)
 {
     struct annotated_image image = {.image = entry, .file = label_of(yolo, entry)};
+    image.is_line_kept = is_line_kept;
+    entry->folder_splits += !is_line_kept;
     if (image.file && image.file->is_taken && !entry->is_taken) {
         image.fault = FAULT_ANNOTATION_FLAW;
         image.message = finder_text(
@@ -137,7 +139,7 @@ static void add_runs(struct yolo_finder *yolo, const struct buffer *entries, boo
              end++) {
             struct entry *entry = entries_at(entries, end);
             if (are_images)
-                yolo_add_image(yolo, entry);
+                yolo_add_image(yolo, entry, NULL);
             else
                 finder_add_image(yolo->finder,
                                  (struct annotated_image){.name = entry->name, .file = entry});

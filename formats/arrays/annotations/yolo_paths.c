@@ -21,7 +21,7 @@ static void add_folder(struct yolo_finder *yolo, const char *folder)
         if (!text_starts_with(entry->name, start))
             break;
         if (is_image_entry(entry) && !is_hidden(entry->name + strlen(start)))
-            yolo_add_image(yolo, entry);
+            yolo_add_image(yolo, entry, NULL);
     }
 }
 
@@ -106,7 +106,6 @@ static void add_list(struct yolo_finder *yolo, struct entry *list)
                                              list->name, number)});
             continue;
         }
-        yolo_add_image(yolo, image);
         guessed += !is_exact;
         if (finder->search.gathering->dataset->is_cleaned && (!is_exact || *name == '/')) {
             struct buffer relative = {0};
@@ -115,7 +114,7 @@ static void add_list(struct yolo_finder *yolo, struct entry *list)
             buffer_print(&relative, "\n");
             line = kept_text(finder, &relative);
         }
-        add_file_part(&parts, line, true, image);
+        yolo_add_image(yolo, image, add_record_line(finder, &parts, line));
     }
     if (guessed > 0)
         add_whole_finding(&finder->set_notices, RULE_ANNOTATION_FLAW,
@@ -169,11 +168,11 @@ void yolo_set_config_parts(struct yolo_finder *yolo)
     if (count > 0)
         qsort(all, count, sizeof *all, compare_replacements);
     for (size_t i = 0; i < count; i++) {
-        add_file_part(&parts, (struct span){rest.at, all[i].old.at}, false, NULL);
-        add_file_part(&parts, all[i].new, false, NULL);
+        add_file_part(&parts, (struct span){rest.at, all[i].old.at}, NULL);
+        add_file_part(&parts, all[i].new, NULL);
         rest.at = all[i].old.end;
     }
-    add_file_part(&parts, rest, false, NULL);
+    add_file_part(&parts, rest, NULL);
     finder_set_parts(yolo->finder, yolo->config.entry, &parts);
 }
 

@@ -116,7 +116,8 @@ static bool keep_listed_files(struct sink *sink, const struct columns *columns,
         splitter_read(&cells, &columns->dialect, rows->data + at, &row);
         const struct entry *entry = find_listed_file(listed, splitter_cell(&cells, listed->column));
         if (entry)
-            buffer_append(&sink->kept_files, &(struct kept_file){listed->catalog, entry, "", false},
+            buffer_append(&sink->kept_files,
+                          &(struct kept_file){listed->catalog, entry, "", false, NULL},
                           sizeof(struct kept_file));
     }
     const bool is_sound = splitter_is_sound(&cells, err);

@@ -36,9 +36,10 @@ static void load(struct named_files *files, struct sample *sample, const char *p
     table->arena.failed |=
         !locator_load(&files->locator, table, sample->index, path, cell, &unused);
     if (entry)
-        buffer_append(&table->named_files,
-                      &(struct named_file){sample->index, {listed->catalog, entry, "", false}},
-                      sizeof(struct named_file));
+        buffer_append(
+            &table->named_files,
+            &(struct named_file){sample->index, {listed->catalog, entry, "", false, NULL}},
+            sizeof(struct named_file));
     table->arena.failed |= table->named_files.failed;
 }
 

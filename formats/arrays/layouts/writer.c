@@ -149,7 +149,7 @@ static bool add(struct writer *base, const struct reader *reader, const char *na
         if (file.image_folder && file.entry)
             buffer_append(&sink->kept_files,
                           &(struct kept_file){file.image_folder->catalog, file.entry, file.folder,
-                                              !file.is_array},
+                                              !file.is_array, NULL},
                           sizeof(struct kept_file));
         if (!file.is_array &&
             !(set_path(writer, name, file.folder, file.entry ? file.entry->name : "", err) &&

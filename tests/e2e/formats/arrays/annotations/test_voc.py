@@ -138,3 +138,13 @@ def test_only_some_photos_have_masks():
     assert found(checked("d", "--classes", 3)) == [(0, "shape-mismatch")]
     Path("d/SegmentationClass/1.png").unlink()
     assert_finds((0, "missing-part", "no mask"), "d")
+
+
+def test_dedupe_drops_an_id_from_the_training_list_alone():
+    lists = {"train": b"0\n1\n1\n2\n", "val": b"2\n3\n", "trainval": b"0\n1\n2\n3\n"}
+    lay_out({f"ImageSets/Main/{name}.txt": ids for name, ids in lists.items()}, voc())
+    assert report("clean", "d", "-o", "out", "--dedupe", "--max-bad", 1)["written"] == 4
+    assert {name: read(f"out/ImageSets/Main/{name}.txt") for name in lists} == lists | {
+        "train": b"0\n1\n"
+    }
+    assert_quiet("out", "--dedupe")

@@ -214,3 +214,27 @@ def test_options():
     assert assert_quiet("d", "--classes", 2, "--exclude", "1.jpg")["records"] == 6
     assert report("check", "d", "--dataset-layout", "yolo")["dataset"]["layouts"] == ["yolo"]
     assert "schema-mismatch" in report("check", "d", "--dataset-layout", "coco", status=1)["rules"]
+
+
+def test_dedupe_drops_the_line_of_an_image_that_another_line_keeps():
+    def listed(*numbers):
+        return "".join(f"./images/train/{n}.jpg\n" for n in numbers).encode()
+
+    yolo(config=b"train: train.txt\nval: val.txt\nnames: [cat, dog]\n")
+    shutil.rmtree("d/images/val")
+    shutil.rmtree("d/labels/val")
+    lay_out({"train.txt": listed(0, 1, 1, 2), "val.txt": listed(2, 3)})
+    assert report("clean", "d", "-o", "out", "--dedupe", "--max-bad", 1)["written"] == 4
+    assert [read("out/train.txt"), read("out/val.txt")] == [listed(0, 1), listed(2, 3)]
+    assert_quiet("out", "--dedupe")
+    report("clean", "d", "-o", "whole")
+    assert read("whole/train.txt") == listed(0, 1, 1, 2)
+
+
+def test_an_image_cannot_leave_one_of_two_splits_that_share_a_folder():
+    yolo(config=YAML.replace(b"images/val", b"images/train"))
+    shutil.rmtree("d/images/val")
+    shutil.rmtree("d/labels/val")
+    assert "its own folder" in refusal("clean", "d", "-o", "out", "--dedupe", "--max-bad", 4)
+    assert not Path("out").exists()
+    assert report("clean", "d", "-o", "out")["written"] == 8
