@@ -18,7 +18,7 @@ struct owned_rows : arrow_rows {
 struct arrow_cursor {
     virtual ~arrow_cursor() = default;
     /* Leaves `rows.batch` empty at the end. On a failure it may say which rows are lost. */
-    virtual arrow::Status read(owned_rows &rows, arrow_problem &problem) = 0;
+    virtual arrow::Status read(uint64_t batch, owned_rows &rows, arrow_problem &problem) = 0;
 };
 
 struct arrow_file {
@@ -43,23 +43,28 @@ source_ptr open_source(int fd, uint64_t start, uint64_t size, bool may_map);
 void drop_mapped_pages(const source_ptr &source);
 /* This pool refuses absurd sizes, and is all that the library allocates data from. */
 arrow::MemoryPool *limited_pool();
-/* Starts the count of the memory that one call on this thread may take. */
+/* Starts the count of the memory that one call on this thread may take, and forgets the cause of
+ * its last failure. */
 void begin_call();
 void describe_status(const arrow::Status &status, arrow_problem &problem);
 /* Returns the exception that is being handled as a status. */
 arrow::Status status_of_exception();
 
+template <typename Work> arrow::Status status_of(Work work)
+{
+    try {
+        return work();
+    } catch (...) {
+        return status_of_exception();
+    }
+}
+
 /* Runs one call of the interface, and lets no exception out. */
 template <typename Work> bool run_call(arrow_problem *problem, Work work)
 {
-    arrow::Status status;
     *problem = {};
     begin_call();
-    try {
-        status = work();
-    } catch (...) {
-        status = status_of_exception();
-    }
+    const arrow::Status status = status_of(work);
     if (!status.ok())
         describe_status(status, *problem);
     return status.ok();

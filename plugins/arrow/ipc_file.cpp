@@ -69,7 +69,7 @@ struct ipc_cursor : arrow_cursor {
         return status;
     }
 
-    arrow::Status read(owned_rows &rows, arrow_problem &problem) override
+    arrow::Status read(uint64_t, owned_rows &rows, arrow_problem &problem) override
     {
         while (!batch || used == batch->num_rows()) {
             ARROW_RETURN_NOT_OK(read_batch(problem));

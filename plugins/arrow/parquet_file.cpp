@@ -9,17 +9,16 @@
 #include <parquet/column_reader.h>
 #include <parquet/metadata.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
-#include "plugins/arrow/common.h"
+#include "plugins/arrow/parquet_cursor.h"
 
 namespace
 {
 
-constexpr int64_t STREAM_BUFFER_SIZE = 64 << 10;
-
-using problem_list = std::vector<arrow_problem>;
+constexpr size_t MAX_COLUMN_SETS = 64;
 
 /* Appends a run of zeros in Parquet's run-length encoding of levels. */
 void add_zero_levels(std::string &out, int32_t count, int16_t max_level)
@@ -113,20 +112,22 @@ class tolerant_pages : public parquet::PageReader
 };
 
 struct tolerant_group : parquet::RowGroupReader::Contents {
-    std::shared_ptr<parquet::RowGroupReader> group;
+    source_ptr source;
+    std::shared_ptr<parquet::FileMetaData> file;
+    std::unique_ptr<parquet::RowGroupMetaData> group;
     const parquet::ReaderProperties *settings;
-    problem_list *lost;
+    std::vector<problem_list *> lost; /* For each leaf. */
 
     std::unique_ptr<parquet::PageReader> GetColumnPageReader(int i) override
     {
-        return std::make_unique<tolerant_pages>(group->GetColumnPageReader(i),
-                                                *metadata()->schema()->Column(i),
-                                                metadata()->num_rows(), *lost);
+        return std::make_unique<tolerant_pages>(
+            open_chunk(source, *file, *group, i, *settings), *metadata()->schema()->Column(i),
+            metadata()->num_rows(), *lost[static_cast<size_t>(i)]);
     }
 
     const parquet::RowGroupMetaData *metadata() const override
     {
-        return group->metadata();
+        return group.get();
     }
 
     const parquet::ReaderProperties *properties() const override
@@ -164,26 +165,6 @@ struct tolerant_file : parquet::ParquetFileReader::Contents {
     }
 };
 
-struct parquet_cursor : arrow_cursor {
-    problem_list lost;
-    std::unique_ptr<parquet::arrow::FileReader> file;
-    std::unique_ptr<arrow::RecordBatchReader> batches;
-    uint64_t next_row = 0;
-
-    arrow::Status read(owned_rows &rows, arrow_problem &) override
-    {
-        ARROW_RETURN_NOT_OK(batches->ReadNext(&rows.batch));
-        if (!rows.batch)
-            return arrow::Status::OK();
-        std::erase_if(lost, [this](const arrow_problem &page) {
-            return page.first_row + page.row_count <= next_row;
-        });
-        rows.problems = lost;
-        next_row += static_cast<uint64_t>(rows.batch->num_rows());
-        return rows.batch->Validate();
-    }
-};
-
 void add_leaves(const parquet::arrow::SchemaField &field, std::vector<int> &leaves)
 {
     if (field.is_leaf())
@@ -201,6 +182,7 @@ parquet::ArrowReaderProperties arrow_settings(size_t batch_rows)
 }
 
 struct parquet_file : arrow_file {
+    source_ptr source;
     parquet::ReaderProperties settings{limited_pool()};
     std::shared_ptr<parquet::ParquetFileReader> file;
     std::vector<std::vector<int>> leaves; /* The leaves of each column. */
@@ -230,13 +212,32 @@ struct parquet_file : arrow_file {
         return static_cast<uint64_t>(std::min(bytes, most));
     }
 
+    /* Returns the leaves of each of at most so many sets of consecutive columns. */
+    std::vector<std::vector<int>> divide_leaves(size_t most) const
+    {
+        std::vector<std::vector<int>> sets(std::min(most, leaves.size()));
+        for (size_t i = 0; i < leaves.size(); i++)
+            std::ranges::copy(leaves[i], std::back_inserter(sets[i * sets.size() / leaves.size()]));
+        return sets;
+    }
+
     arrow::Result<std::unique_ptr<arrow_cursor>> open_cursor(arrow_part part) const override
     {
         auto cursor = std::make_unique<parquet_cursor>();
         auto group = std::make_unique<tolerant_group>();
-        group->group = file->RowGroup(static_cast<int>(part.group));
+        group->source = source;
+        group->file = file->metadata();
+        group->group = group->file->RowGroup(static_cast<int>(part.group));
         group->settings = &settings;
-        group->lost = &cursor->lost;
+        cursor->group_rows = group_rows(part.group);
+        cursor->batch_rows = part.batch_rows;
+        const auto sets = divide_leaves(part.is_shared ? MAX_COLUMN_SETS : 1);
+        group->lost.resize(static_cast<size_t>(file->metadata()->num_columns()));
+        for (const auto &set : sets) {
+            problem_list &lost = cursor->sets.emplace_back().lost_pages;
+            for (const int leaf : set)
+                group->lost.at(static_cast<size_t>(leaf)) = &lost;
+        }
         auto contents = std::make_unique<tolerant_file>();
         contents->file = file;
         contents->group = std::make_shared<parquet::RowGroupReader>(std::move(group));
@@ -245,8 +246,16 @@ struct parquet_file : arrow_file {
         ARROW_ASSIGN_OR_RAISE(cursor->file,
                               parquet::arrow::FileReader::Make(limited_pool(), std::move(reader),
                                                                arrow_settings(part.batch_rows)));
-        ARROW_ASSIGN_OR_RAISE(cursor->batches, cursor->file->GetRecordBatchReader(
-                                                   std::vector{static_cast<int>(part.group)}));
+        arrow::FieldVector fields;
+        for (size_t i = 0; i < sets.size(); i++) {
+            auto &batches = cursor->sets[i].batches;
+            ARROW_ASSIGN_OR_RAISE(batches, cursor->file->GetRecordBatchReader(
+                                               {static_cast<int>(part.group)}, sets[i]));
+            std::ranges::copy(batches->schema()->fields(), std::back_inserter(fields));
+        }
+        if (fields.size() != leaves.size())
+            return arrow::Status::Invalid("a column has no values");
+        cursor->schema = arrow::schema(std::move(fields), schema->metadata());
         return cursor;
     }
 };
@@ -257,8 +266,7 @@ arrow::Result<std::unique_ptr<arrow_file>> open_parquet_file(const source_ptr &s
 {
     auto opened = std::make_unique<parquet_file>();
     opened->settings.set_page_checksum_verification(true);
-    opened->settings.enable_buffered_stream();
-    opened->settings.set_buffer_size(STREAM_BUFFER_SIZE);
+    opened->source = source;
     opened->file = parquet::ParquetFileReader::Open(source, opened->settings);
     const auto metadata = opened->file->metadata();
     ARROW_ASSIGN_OR_RAISE(const auto reader,

@@ -33,12 +33,12 @@ arrow_cursor *open_cursor(const arrow_file *file, arrow_part part, arrow_problem
     return cursor.release();
 }
 
-arrow_rows *read_rows(arrow_cursor *cursor, arrow_problem *problem)
+arrow_rows *read_rows(arrow_cursor *cursor, uint64_t batch, arrow_problem *problem)
 {
     std::unique_ptr<owned_rows> rows;
     const bool is_read = run_call(problem, [&]() -> arrow::Status {
         rows = std::make_unique<owned_rows>();
-        ARROW_RETURN_NOT_OK(cursor->read(*rows, *problem));
+        ARROW_RETURN_NOT_OK(cursor->read(batch, *rows, *problem));
         rows->lost_pages = rows->problems.data();
         rows->lost_page_count = rows->problems.size();
         return rows->batch ? arrow::ExportRecordBatch(*rows->batch, &rows->array)

@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import shutil
 import subprocess
 import tarfile
 import zipfile
@@ -186,3 +187,12 @@ def boards(records):
     for position in records["hcp"]:
         board.set_hcp(position)
         yield board
+
+
+def peak_memory(*arguments):
+    """GNU time starts the program, as a child of Python would inherit Python's peak."""
+    if not shutil.which("time") or SANITIZED:
+        pytest.skip("needs GNU time, and a build without sanitizers")
+    command = ["time", "-f", "%M", "-o", "peak", PROGRAM, *map(str, arguments)]
+    subprocess.run(command, check=True, capture_output=True, timeout=TIMEOUT)
+    return int(read("peak")) << 10

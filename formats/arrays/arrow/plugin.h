@@ -56,6 +56,7 @@ struct arrow_problem {
 /* Says which row group to read, and how many rows at a time. An IPC file is one row group. */
 struct arrow_part {
     size_t group, batch_rows;
+    bool is_shared; /* Several threads read batches of this Parquet row group at once. */
 };
 
 /* Rows that have been read. They may outlast their file. */
@@ -94,9 +95,11 @@ struct arrow_plugin {
     /* Different cursors of one file may be used on different threads. */
     struct arrow_cursor *(*open_cursor)(const struct arrow_file *file, struct arrow_part part,
                                         struct arrow_problem *problem);
-    /* At the end it returns NULL with PROBLEM_NONE. It can go on after a problem that has a count
-     * of rows. */
-    struct arrow_rows *(*read)(struct arrow_cursor *cursor, struct arrow_problem *problem);
+    /* Reads a Parquet row group's batch of this number, or an IPC file's next batch. It can go on
+     * after a problem that has a count of rows. After any other problem, and at the end, it returns
+     * NULL with PROBLEM_NONE. */
+    struct arrow_rows *(*read)(struct arrow_cursor *cursor, uint64_t batch,
+                               struct arrow_problem *problem);
     void (*close_cursor)(struct arrow_cursor *cursor);
     void (*close_rows)(struct arrow_rows *rows);
 

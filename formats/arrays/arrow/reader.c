@@ -69,7 +69,7 @@ static bool decode(const struct arrow_reader *reader, struct row_batch *own, str
     row_batch_decode(own);
     if (own->problem.kind == PROBLEM_OF_PROCESS)
         return fail(err, "%s", own->problem.message);
-    const bool has_rows = !own->problem.kind;
+    const bool has_rows = own->rows != NULL;
     batch->count = has_rows ? own->count : 0;
     batch->stored_bytes = has_rows ? batch->stored_bytes : 0;
     batch->is_decoded = batch->count > 0;
@@ -127,9 +127,10 @@ static bool claim_rows(struct arrow_reader *reader, struct batch *batch, struct 
     batch->first_record = reader->group_start + reader->next_row;
     batch->count = own.count;
     batch->stored_bytes = bytes_of_rows(reader, batch->count);
-    /* Workers decode small row groups at once. A larger one can only be decoded in order. */
-    const bool decodes_now =
-        own.count != group->rows || !reader->has_schema || reader->dataset->may_resume;
+    /* Workers decode small row groups at once, and the batches of a shared one. */
+    const bool can_wait =
+        own.count == group->rows || (group->part.is_shared && row_batch_prepare(&own));
+    const bool decodes_now = !can_wait || !reader->has_schema || reader->dataset->may_resume;
     bool going = (!decodes_now || decode(reader, &own, batch, err)) &&
                  (reader->has_schema || batch->count == 0 || find_arrow_schema(reader, &own, err));
     struct table *table = going ? begin_table(reader, batch) : NULL;

@@ -1,4 +1,4 @@
-/* Decodes a row group in batches, from front to back. */
+/* Decodes a row group in batches. */
 #ifndef FORMATS_ARRAYS_ARROW_ROW_GROUPS_H
 #define FORMATS_ARRAYS_ARROW_ROW_GROUPS_H
 
@@ -12,8 +12,8 @@ struct row_group {
     struct arrow_part part;
     uint64_t rows; /* Or UNKNOWN_ROWS. */
     atomic_uint users;
-    struct arrow_cursor *cursor;
-    atomic_bool is_lost; /* A batch has reported all rows from its own on as lost. */
+    struct arrow_cursor *cursor; /* It is NULL until the first batch has been prepared. */
+    atomic_bool is_lost;         /* A batch has reported all rows from its own on as lost. */
 };
 
 /* One batch of a row group. Set the first three members, and zero the rest. */
@@ -32,7 +32,9 @@ struct row_group *row_group_open(const struct arrow_plugin *plugin, const struct
 /* Ends one use. It accepts NULL. */
 void row_group_release(struct row_group *group);
 
-/* A group's batches must be decoded one at a time, and in their order. */
+/* Opens the group's cursor for its first batch, and returns false if decoding would fail. */
+bool row_batch_prepare(struct row_batch *batch);
+/* A group's batches must be decoded one at a time and in their order, unless its part is shared. */
 void row_batch_decode(struct row_batch *batch);
 /* Also ends the batch's use of its group. */
 void row_batch_release(struct row_batch *batch);

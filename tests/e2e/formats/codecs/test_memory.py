@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import shutil
 import signal
 import subprocess
 import time
@@ -15,7 +14,15 @@ import pytest
 from PIL import Image
 
 from tests.e2e.arrays import shards
-from tests.e2e.support import PROGRAM, SANITIZED, TIMEOUT, read, report, tar_of, without_run, write
+from tests.e2e.support import (
+    PROGRAM,
+    TIMEOUT,
+    peak_memory,
+    report,
+    tar_of,
+    without_run,
+    write,
+)
 
 SIDE = 3600  # Above 32 MiB, malloc gives a freed picture back to the system at once.
 PICTURE_SIZE = 3 * SIDE * SIDE
@@ -29,15 +36,6 @@ def encoded(kind, side, shade=0):
     content = io.BytesIO()
     image.save(content, kind, compress_level=1)
     return content.getvalue()
-
-
-def peak_memory(*arguments):
-    """GNU time starts the program, as a child of Python would inherit Python's peak."""
-    if not shutil.which("time") or SANITIZED:
-        pytest.skip("needs GNU time, and a build without sanitizers")
-    command = ["time", "-f", "%M", "-o", "peak", PROGRAM, *map(str, arguments)]
-    subprocess.run(command, check=True, capture_output=True, timeout=TIMEOUT)
-    return int(read("peak")) << 10
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG"])

@@ -20,6 +20,7 @@ from tests.e2e.support import (
     SANITIZED,
     found,
     needs_corpus,
+    peak_memory,
     read,
     refusal,
     report,
@@ -161,6 +162,37 @@ def test_other_damage_costs_the_rest_of_its_row_group_at_any_thread_count():
     assert without_run(documents[0]) == without_run(documents[1])
     assert (documents[0]["records"], documents[0]["bad"]) == (200_000, 50_000)
     assert "the rows 50,000 to 99,999 are lost" in documents[0]["findings"][0]["message"]
+
+
+def test_damage_in_two_columns_of_a_large_row_group_is_reported_once_at_any_thread_count():
+    options = {"use_dictionary": False, "compression": "none", "max_rows_per_page": 1000}
+    table = numbers(600_000)
+    content = bytearray(read(parquet("a.parquet", table, **options)))
+    for column, row in (("a", 400_000), ("b", 200_000)):
+        end = content.index(struct.pack("<2d", *table[column][row : row + 2].to_pylist()))
+        content[end - 120 : end] = b"\xff" * 120  # This is the page's header.
+    write("a.parquet", bytes(content))
+    documents = [
+        report("clean", "a.parquet", "-o", f"{n}.parquet", "--max-bad", "99%", "--threads", n)
+        for n in (1, 2, 8)
+    ]
+    assert [len(document["findings"]) for document in documents] == [1, 1, 1]
+    assert documents[0]["findings"] == documents[1]["findings"] == documents[2]["findings"]
+    kept = documents[0]["written"]
+    assert 100_000 < kept <= 200_000
+    assert documents[0]["bad"] == 600_000 - kept
+    for threads in (1, 2, 8):
+        assert pq.read_table(f"{threads}.parquet").equals(table.slice(0, kept))
+
+
+def test_a_long_column_of_small_pages_is_not_held_in_memory():
+    def peak(rows):
+        table = pa.table({"x": np.arange(rows, dtype=np.float64)})
+        parquet("a.parquet", table, row_group_size=rows, **options)
+        return peak_memory("check", "a.parquet", "--threads", 1)
+
+    options = {"use_dictionary": False, "compression": "none", "max_rows_per_page": 1000}
+    assert peak(4_000_000) < peak(400_000) + 10_000_000
 
 
 def test_a_cut_file_is_named_as_such():
