@@ -71,7 +71,9 @@ static unsigned castling_move(const struct chess_position *position, bool is_sho
                 : CHESS_NO_MOVE;
 }
 
-static struct played_move refuse(fault_set fault, const char *why)
+_Static_assert((CHESS_SYNTAX | CHESS_MOVE_ILLEGAL) <= UINT32_MAX, "a played_move holds its fault");
+
+static struct played_move refuse(uint32_t fault, const char *why)
 {
     return (struct played_move){.fault = fault, .why = why};
 }

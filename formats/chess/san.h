@@ -5,10 +5,11 @@
 #include "formats/common/lines.h"
 #include "kernels/chess/prefilter.h"
 
+/* With 16 bytes it is returned in registers, which is faster. */
 struct played_move {
     uint16_t move;
     uint16_t transient_faults; /* These are of the position before the move. */
-    fault_set fault;           /* CHESS_SYNTAX, CHESS_MOVE_ILLEGAL or 0. */
+    uint32_t fault;            /* CHESS_SYNTAX, CHESS_MOVE_ILLEGAL or 0. */
     const char *why;           /* It follows the word in a message about the fault. */
 };
 

@@ -13,8 +13,9 @@ struct play_check {
     const struct play_rows *rows;
     uint64_t *counts;
     unsigned norms;
-    bool states_policy_mask, may_be_negative;
-    size_t record, position; /* The position counts within the record. */
+    bool states_policy_mask;
+    bool may_be_negative, may_be_illegal; /* One scan of all rows usually rules these out. */
+    size_t record, position;              /* The position counts within the record. */
 };
 
 static const char *name_of(const struct play_check *check, enum play_role role)
@@ -34,12 +35,31 @@ static struct place_text place_of(const struct play_check *check)
     return place;
 }
 
+static uint8_t union_of_bytes(const uint8_t *bytes, size_t count)
+{
+    uint64_t all = 0;
+    size_t i = 0;
+    for (; i + sizeof all <= count; i += sizeof all)
+        all |= load_le64(bytes + i);
+    for (; i < count; i++)
+        all |= bytes[i];
+    for (int shift = 32; shift >= 8; shift /= 2)
+        all |= all >> shift;
+    return (uint8_t)all;
+}
+
+static bool weighs_illegal_move(const float *policy, const uint8_t *mask, size_t count)
+{
+    uint8_t is_illegal = 0;
+    for (size_t i = 0; i < count; i++)
+        is_illegal |= (policy[i] > LEAST_WEIGHT) & (mask[i] == 0);
+    return is_illegal;
+}
+
 /* Returns false if the row is no mask of any move. */
 static bool check_mask_row(struct play_check *check, const uint8_t *mask)
 {
-    uint8_t all = 0;
-    for (size_t i = 0; i < check->rows->moves; i++)
-        all |= mask[i];
+    const uint8_t all = union_of_bytes(mask, check->rows->moves);
     check->counts[PLAY_MASKS]++;
     if (all == 1)
         return true;
@@ -53,10 +73,8 @@ static bool check_mask_row(struct play_check *check, const uint8_t *mask)
 
 static void check_legality(struct play_check *check, const float *policy, const uint8_t *mask)
 {
-    int is_illegal = 0;
-    for (size_t i = 0; i < check->rows->moves; i++)
-        is_illegal |= (policy[i] > LEAST_WEIGHT) & (mask[i] == 0);
-    check->counts[PLAY_ILLEGAL_POLICIES] += is_illegal != 0;
+    const bool is_illegal = weighs_illegal_move(policy, mask, check->rows->moves);
+    check->counts[PLAY_ILLEGAL_POLICIES] += is_illegal;
     if (!is_illegal ||
         !(check->states_policy_mask || (check->norms & NORM_MASKS && check->norms & NORM_WEIGHTS)))
         return;
@@ -154,7 +172,7 @@ static void check_positions(struct play_check *check, size_t index)
         mask = mask && check_mask_row(check, mask) ? mask : NULL;
         if (policy)
             check_policy(check, policy, rows->sums[row]);
-        if (policy && mask)
+        if (check->may_be_illegal && policy && mask)
             check_legality(check, policy, mask);
         if (rows->actions)
             check_action(check, rows->actions[row], mask);
@@ -178,6 +196,9 @@ static void check_rows(struct checker *checker, const struct play_rows *rows)
         .norms = checker->table->dataset->play_norms | (states_mask(policy) ? NORM_MASKS : 0) |
                  (states_mask(action) ? NORM_MASKS | NORM_ACTIONS : 0),
         .states_policy_mask = states_mask(policy),
+        .may_be_illegal = rows->policies && rows->masks &&
+                          weighs_illegal_move(rows->policies, rows->masks,
+                                              rows->records * rows->positions * rows->moves),
         .may_be_negative = policy && (!policy->column->values || policy->summary.non_finite ||
                                       policy->summary.channels[0].min < 0)};
     const bool checks_values =

@@ -3,31 +3,45 @@
 #include "formats/arrays/known_schema.h"
 #include "formats/arrays/roles/play_rows.h"
 
-static bool is_measured(const struct checker *checker, size_t index, struct numbers content)
+static bool is_measured(const struct checker *checker, size_t index, const uint8_t *content,
+                        size_t size)
 {
     const size_t most = 2048;
-    const size_t size = min_u64(content.count * dtype_size(content.dtype), most);
     return !(checker->table->faults[index] & checker->dropping_faults) &&
-           policy_is_measured(digest_of(content.bytes, size, 0).low);
+           policy_is_measured(digest_of(content, min_u64(size, most), 0).low);
+}
+
+/* Legal and illegal moves alternate at random, so the weights are gathered without a branch. */
+static void add_weights(struct policy_measure *measure, const float *policy, size_t moves)
+{
+    float weights[64];
+    for (size_t move = 0; move < moves;) {
+        size_t count = 0;
+        for (const size_t end = min_u64(move + COUNT_OF(weights), moves); move < end; move++) {
+            weights[count] = policy[move];
+            count += policy[move] > 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            policy_add_weight(measure, weights[i]);
+    }
 }
 
 void measure_policies(struct checker *checker, const struct play_rows *rows)
 {
     const size_t width = rows->positions * rows->moves;
+    /* Policies of one move or of equal shares repeat, so the position is a better choice. */
+    const struct checked_field *position = rows->fields[PLAY_POSITION];
+    const bool has_position = position && position->column->values;
+    const size_t size = has_position ? field_size(position->field) : width * sizeof(float);
+    const uint8_t *contents = has_position ? position->column->values + rows->first * size
+                                           : (const uint8_t *)rows->policies;
     for (size_t i = 0; rows->policies && i < rows->records; i++) {
         const float *policy = rows->policies + i * width;
-        /* Policies of one move or of equal shares repeat, so the position is a better choice. */
-        const struct checked_field *position = rows->fields[PLAY_POSITION];
-        const struct numbers content =
-            position && position->column->values
-                ? dense_value(position->field, position->column, rows->first + i).numbers
-                : (struct numbers){DTYPE_F32, (const uint8_t *)policy, width};
-        if (!is_measured(checker, rows->first + i, content))
+        if (!is_measured(checker, rows->first + i, contents + i * size, size))
             continue;
         for (const float *end = policy + width; policy < end; policy += rows->moves) {
             struct policy_measure measure = {0};
-            for (size_t move = 0; move < rows->moves; move++)
-                policy_add_weight(&measure, policy[move]);
+            add_weights(&measure, policy, rows->moves);
             policy_stats_add(&checker->play_stats.policies, &measure);
         }
     }
@@ -68,7 +82,8 @@ void measure_known_policies(struct checker *checker)
     struct value value;
     for (size_t i = 0; index != NO_FIELD && i < table->count; i++) {
         if (!stored_value(field_at(&table->schema, index), table_column(table, index), i, &value) ||
-            !is_measured(checker, i, value.numbers))
+            !is_measured(checker, i, value.numbers.bytes,
+                         value.numbers.count * dtype_size(value.numbers.dtype)))
             continue;
         struct policy_measure measure = {0};
         for (size_t move = 0; move < value.shape.dims[value.shape.rank - 1]; move++)

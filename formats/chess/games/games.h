@@ -47,7 +47,8 @@ struct pgn_score {
         WHITES_SCORE, /* It is White's, of the position before the move. */
         NEXT_SCORE,   /* It is White's, of the position after the move. */
     } kind;
-    int value;
+    /* The value has a register of its own when the struct is returned, which is faster. */
+    _Alignas(int64_t) int value;
 };
 
 /* `turn` is the side to move after the comment. */

@@ -24,7 +24,7 @@ static bool take_count(struct span *rest, int64_t *count)
 }
 
 /* Takes a number of pawns as centipawns, or a mate in plies such as -M6. */
-static bool take_score(struct span *rest, int *score)
+static ALWAYS_INLINE bool take_score(struct span *rest, int *score)
 {
     const int sign = take_sign(rest);
     const bool is_mate = span_take(rest, "M");
