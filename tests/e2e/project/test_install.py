@@ -140,6 +140,7 @@ def test_the_packages_work_away_from_the_checkout():
     assert_uses_its_own_libraries(package.resolve() / "_native.abi3.so")
     assert_uses_its_own_libraries(package.resolve() / "bin/shardvet")
     assert_has_the_licences(next(package.parent.glob("shardvet-*.dist-info/licenses")))
+    assert b"MIT AND LGPL-2.1" in read(next(package.parent.glob("shardvet-*.dist-info/METADATA")))
     assert_has_the_plugins(package.resolve())
     program = "import shardvet, sys; print(shardvet.check(sys.argv[1:]).records)"
     assert succeed("env/bin/python", "-c", program, *write_files_for_plugins()) == "10\n"
