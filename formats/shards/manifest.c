@@ -13,7 +13,7 @@
 #define MAX_HEADER (16 * MIB)
 
 enum {
-    MAX_TENSORS = 4096,
+    MAX_TENSORS = 16384,
 };
 
 bool file_names_generator(const char *path)

@@ -323,7 +323,7 @@ bool form_array_groups(struct column_reader *reader, struct error *err)
         return false;
     report_lone_sample(reader);
     report_unused_labels(reader);
-    return guard_lone_picture(reader, err);
+    return guard_lone_samples(reader, err);
 }
 
 bool form_known_schema_group(struct column_reader *reader, const struct known_schema *known_schema,

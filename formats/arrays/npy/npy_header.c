@@ -160,7 +160,7 @@ static bool add_part(struct parser *parser, struct item_part *part, const struct
         part->size > MAX_RECORD - array->item_size)
         return refuse(parser, RULE_TOO_LARGE, "one item has more than 1 GiB");
     if (part_count(array) == MAX_FIELDS)
-        return refuse(parser, RULE_TOO_LARGE, "it has more than 1024 fields");
+        return refuse(parser, RULE_TOO_LARGE, "it has more than 4,096 fields");
     part->shape = shape;
     part->offset = array->item_size;
     array->item_size += part->size;

@@ -149,9 +149,9 @@ bool assign_roles_by_value(struct column_reader *reader, struct array_group *gro
 bool count_label_array(struct column_reader *reader, const struct column_source *source,
                        const struct field *field, uint64_t counts[LABEL_COUNTS], struct error *err);
 
-/* lone_picture.c: keeps the rows of a .npy file that may be one picture from being written as
+/* lone_samples.c: keeps the rows of arrays that may be one sample each from being written as
  * records, unless an option says that they are. */
-bool guard_lone_picture(struct column_reader *reader, struct error *err);
+bool guard_lone_samples(struct column_reader *reader, struct error *err);
 
 extern const struct format npy_format, npz_format, struct_format, safetensors_format, idx_format;
 

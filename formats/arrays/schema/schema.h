@@ -10,7 +10,7 @@
 #define NO_FIELD SIZE_MAX
 
 enum {
-    MAX_FIELDS = 1024,
+    MAX_FIELDS = 4096,
 };
 
 /* A schema has any number of plain fields, and at most one of each other role. */

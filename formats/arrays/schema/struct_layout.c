@@ -98,7 +98,7 @@ bool struct_layout_parse(struct struct_layout *layout, const char *text, struct 
                        : read_member(layout, item, aligns, err)) &&
                 ((layout->record_size <= MAX_RECORD &&
                   BUFFER_COUNT(&layout->members, struct struct_member) <= MAX_FIELDS) ||
-                 fail(err, "a record may have 1 GiB and 1,024 fields"));
+                 fail(err, "a record may have 1 GiB and 4,096 fields"));
     }
     free(copy);
     for (size_t i = 0; aligns && i < BUFFER_COUNT(&layout->members, struct struct_member); i++)

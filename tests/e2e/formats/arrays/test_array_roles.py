@@ -244,3 +244,21 @@ def test_class_names_that_look_alike(first, second, difference):
         document = report("check", path, "--warn", "class-mismatch")
         assert ("class-names" in document["rules"]) == bool(difference)
         assert not difference or difference in messages(document)
+
+
+def test_numbered_arrays_may_be_one_sample_each():
+    games = {f"game_{i}": np.random.default_rng(i).random((6, 5)) for i in range(10)}
+    assert found(report("check", as_npz(games))) == [(None, "unchecked")]
+    assert "one sample or game each" in refusal("convert", "a.npz", "-o", "shards")
+    games["game_3"][2, 0] = np.nan
+    arguments = ("clean", as_npz(games), "-o", "b.npz", "--max-bad", 1)
+    assert "one sample or game each" in refusal(*arguments)
+    assert report(*arguments, "--expect", "game_0:per-record=yes")["written"] == 5
+
+
+def test_numbered_columns_and_labelled_views_are_fields():
+    values = np.random.default_rng(0).random((12, 60, 5))
+    columns = {f"f{i}": column[:, 0] for i, column in enumerate(values)}
+    views = {f"view{i}": view for i, view in enumerate(values)} | {"y": np.arange(60) % 3}
+    for arrays in (columns, views):
+        assert found(report("check", as_npz(arrays))) == []

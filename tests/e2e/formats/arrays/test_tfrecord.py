@@ -407,7 +407,7 @@ def test_other_payloads_are_carried_along_unchecked():
 
 def test_too_many_features():
     records = photos()
-    records[1] |= {f"f{i}": i for i in range(1100)}
+    records[1] |= {f"f{i}": i for i in range(4100)}
     assert findings(records) == [(1, "too-large")]
 
 

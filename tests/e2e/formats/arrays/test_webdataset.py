@@ -279,7 +279,7 @@ def test_gzipped_fields_and_their_limit():
 
 def test_too_many_members():
     samples = photos()
-    samples[30] |= {f"f{i}.txt": b"" for i in range(1100)}
+    samples[30] |= {f"f{i}.txt": b"" for i in range(4100)}
     assert findings(samples) == [(30, "too-large")]
 
 

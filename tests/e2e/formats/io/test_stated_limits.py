@@ -54,9 +54,9 @@ def test_class_numbers_beyond_those_that_are_counted():
 
 
 def test_fields_of_a_record():
-    arrays = {f"f{i}": np.full(3, i) for i in range(1025)}
-    assert_stopped(npz("a.npz", **arrays), "more than 1024")
-    del arrays["f1024"]
+    arrays = {f"f{i}": np.full(3, i) for i in range(4095)}
+    assert_stopped(npz("a.npz", **arrays, pair=np.zeros(3, "i4,i4")), "more than 4096")
+    arrays["f4095"] = np.full(3, 4095)
     assert_read(npz("a.npz", **arrays), 3)
     assert {name: values.tolist() for name, values in shards().items()} == {
         name: values.tolist() for name, values in arrays.items()

@@ -195,6 +195,13 @@ def test_a_long_column_of_small_pages_is_not_held_in_memory():
     assert peak(4_000_000) < peak(400_000) + 10_000_000
 
 
+def test_a_table_with_a_column_for_each_pixel():
+    values = np.random.default_rng(0).random((3072, 40))
+    values[3000, 7] = np.inf
+    table = pa.table({f"p{i}": column for i, column in enumerate(values)})
+    assert found(report("check", parquet("a.parquet", table), status=1)) == [(7, "non-finite")]
+
+
 def test_a_cut_file_is_named_as_such():
     write("a.parquet", read(parquet("b", numbers(100)))[:-9])
     assert found(report("check", "a.parquet", status=1)) == [(None, "truncated")]
