@@ -253,9 +253,9 @@ struct parquet_file : arrow_file {
                                                {static_cast<int>(part.group)}, sets[i]));
             std::ranges::copy(batches->schema()->fields(), std::back_inserter(fields));
         }
-        if (fields.size() != leaves.size())
-            return arrow::Status::Invalid("a column has no values");
-        cursor->schema = arrow::schema(std::move(fields), schema->metadata());
+        if (!arrow::Schema(std::move(fields)).Equals(*schema, false))
+            return arrow::Status::Invalid("the columns do not have the types of the schema");
+        cursor->schema = schema;
         return cursor;
     }
 };

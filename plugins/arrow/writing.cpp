@@ -10,9 +10,11 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
 
-#include "plugins/arrow/common.h"
+#include "plugins/arrow/packed_rows.h"
 
 namespace
 {
@@ -20,6 +22,7 @@ namespace
 constexpr int64_t MIB = 1 << 20;
 /* Batches are joined up to the first size. A row group waits in memory up to the second. */
 constexpr int64_t JOINED_BYTES = MIB / 2, ROW_GROUP_BYTES = 32 * MIB;
+constexpr int64_t JOINED_BYTES_PER_COLUMN = 2048; /* Each column of a batch costs time. */
 constexpr size_t MAX_JOINED_BATCHES = 1024;
 
 class output_stream : public arrow::io::OutputStream
@@ -78,7 +81,9 @@ struct arrow_writer {
     std::shared_ptr<output_stream> stream;
     std::unique_ptr<parquet::arrow::FileWriter> parquet; /* One of these two is set. */
     std::shared_ptr<arrow::ipc::RecordBatchWriter> ipc;
+    std::optional<joined_rows> rows; /* Without it, rows come as IPC, and wait in batches. */
     arrow::RecordBatchVector waiting;
+    bool has_dictionaries = false;
     int64_t waiting_bytes = 0, group_bytes = 0;
 
     arrow::Status write(const arrow::RecordBatch &batch)
@@ -93,17 +98,17 @@ struct arrow_writer {
         return parquet->WriteRecordBatch(batch);
     }
 
-    arrow::Status flush()
+    arrow::Status flush(bool keeps_dictionaries = true)
     {
-        if (waiting.empty())
-            return arrow::Status::OK();
-        std::shared_ptr<arrow::RecordBatch> joined = waiting[0];
-        if (waiting.size() > 1) {
+        std::shared_ptr<arrow::RecordBatch> joined = waiting.empty() ? nullptr : waiting[0];
+        if (rows) {
+            ARROW_ASSIGN_OR_RAISE(joined, rows->finish(keeps_dictionaries));
+        } else if (waiting.size() > 1) {
             ARROW_ASSIGN_OR_RAISE(joined, arrow::ConcatenateRecordBatches(waiting, limited_pool()));
         }
         waiting.clear();
         waiting_bytes = 0;
-        return write(*joined);
+        return joined ? write(*joined) : arrow::Status::OK();
     }
 };
 
@@ -162,12 +167,23 @@ std::unique_ptr<arrow_writer> make_writer(arrow_container container, arrow_outpu
     return writer;
 }
 
+bool has_dictionary(const arrow::FieldVector &fields)
+{
+    return std::ranges::any_of(fields, [](const auto &field) {
+        const arrow::DataType &storage = storage_of(*field->type());
+        return storage.id() == arrow::Type::DICTIONARY || has_dictionary(storage.fields());
+    });
+}
+
 arrow_writer *open_copy(const arrow_file *like, arrow_output output, arrow_problem *problem)
 {
     std::unique_ptr<arrow_writer> writer;
     const bool is_open = run_call(problem, [&] {
         writer = make_writer(like->container, output);
         writer->schema = like->schema;
+        writer->has_dictionaries = has_dictionary(like->schema->fields());
+        if (can_pack(like->schema->fields()))
+            writer->rows.emplace(like->schema);
         return (like->container == CONTAINER_PARQUET ? start_parquet : start_ipc)(*writer,
                                                                                   like->codecs);
     });
@@ -192,12 +208,23 @@ bool accepts(const arrow_writer *writer, const arrow_file *file)
     return writer->schema == file->schema || writer->schema->Equals(*file->schema, false);
 }
 
-bool pack(const arrow_rows *rows, const size_t *runs, size_t run_count, arrow_output output,
-          arrow_problem *problem)
+bool pack(const arrow_rows *rows, const size_t *runs, size_t run_count, bool with_dictionaries,
+          arrow_output output, arrow_problem *problem)
 {
     return run_call(problem, [&]() -> arrow::Status {
         const auto &whole = static_cast<const owned_rows *>(rows)->batch;
         output_stream stream(output);
+        if (can_pack(whole->schema()->fields())) {
+            std::string bytes;
+            if (with_dictionaries)
+                pack_dictionaries(*whole, bytes);
+            for (size_t i = 0; i < run_count; i++)
+                pack_rows(*whole, static_cast<int64_t>(runs[2 * i]),
+                          static_cast<int64_t>(runs[2 * i + 1]), bytes);
+            return stream.Write(bytes);
+        }
+        if (run_count == 0)
+            return arrow::Status::OK();
         ARROW_ASSIGN_OR_RAISE(const auto writer, arrow::ipc::MakeStreamWriter(
                                                      &stream, whole->schema(), write_options()));
         for (size_t i = 0; i < run_count; i++)
@@ -207,24 +234,38 @@ bool pack(const arrow_rows *rows, const size_t *runs, size_t run_count, arrow_ou
     });
 }
 
-bool write_packed(arrow_writer *writer, const void *bytes, size_t size, arrow_problem *problem)
+arrow::Status add_batches(arrow_writer *writer, const void *bytes, size_t size)
+{
+    /* The copy is aligned, and lasts while its batches wait. */
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> copy,
+                          arrow::AllocateBuffer(static_cast<int64_t>(size), limited_pool()));
+    memcpy(copy->mutable_data(), bytes, size);
+    arrow::io::BufferReader input(copy);
+    auto options = arrow::ipc::IpcReadOptions::Defaults();
+    options.use_threads = false;
+    ARROW_ASSIGN_OR_RAISE(const auto reader,
+                          arrow::ipc::RecordBatchStreamReader::Open(&input, options));
+    ARROW_ASSIGN_OR_RAISE(const auto batches, reader->ToRecordBatches());
+    for (const auto &batch : batches)
+        writer->waiting.push_back(
+            arrow::RecordBatch::Make(writer->schema, batch->num_rows(), batch->columns()));
+    return arrow::Status::OK();
+}
+
+bool write_packed(arrow_writer *writer, const void *bytes, size_t size, bool is_whole_batch,
+                  arrow_problem *problem)
 {
     return run_call(problem, [&]() -> arrow::Status {
-        /* The copy is aligned, and lasts while its batches wait. */
-        ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> copy,
-                              arrow::AllocateBuffer(static_cast<int64_t>(size), limited_pool()));
-        memcpy(copy->mutable_data(), bytes, size);
-        arrow::io::BufferReader input(copy);
-        auto options = arrow::ipc::IpcReadOptions::Defaults();
-        options.use_threads = false;
-        ARROW_ASSIGN_OR_RAISE(const auto reader,
-                              arrow::ipc::RecordBatchStreamReader::Open(&input, options));
-        ARROW_ASSIGN_OR_RAISE(const auto batches, reader->ToRecordBatches());
-        for (const auto &batch : batches)
-            writer->waiting.push_back(
-                arrow::RecordBatch::Make(writer->schema, batch->num_rows(), batch->columns()));
-        writer->waiting_bytes += copy->size();
-        return writer->waiting_bytes >= JOINED_BYTES || writer->waiting.size() >= MAX_JOINED_BATCHES
+        ARROW_RETURN_NOT_OK(writer->rows
+                                ? writer->rows->add({static_cast<const char *>(bytes), size})
+                                : add_batches(writer, bytes, size));
+        /* A batch then has the dictionaries of its source. An IPC file cannot replace them. */
+        if (is_whole_batch && writer->has_dictionaries && writer->container != CONTAINER_IPC_FILE)
+            return writer->flush(false);
+        writer->waiting_bytes += static_cast<int64_t>(size);
+        const int64_t most =
+            std::max(JOINED_BYTES, JOINED_BYTES_PER_COLUMN * writer->schema->num_fields());
+        return writer->waiting_bytes >= most || writer->waiting.size() >= MAX_JOINED_BATCHES
                    ? writer->flush()
                    : arrow::Status::OK();
     });

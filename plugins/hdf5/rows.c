@@ -5,6 +5,9 @@
 #include "plugins/hdf5/plugin.h"
 
 #define BLOCK_BYTES ((uint64_t)64 << 20)
+/* One read takes rows that lie this close together, up to the second size. */
+#define MAX_GAP_BYTES ((uint64_t)16 << 10)
+#define SPAN_BYTES ((uint64_t)1 << 20)
 
 enum {
     MAX_BLOCK_ROWS = 1 << 18,
@@ -51,12 +54,24 @@ static bool transfer(const struct row_copy *copy, bool writes, uint64_t first, u
     return is_done;
 }
 
+/* Returns how many of the sorted moves can be served by one read into a buffer of SPAN_BYTES. */
+static size_t count_close_rows(const struct row_copy *copy, const struct move *moves, size_t count)
+{
+    size_t close = 1;
+    while (!copy->is_variable && close < count &&
+           moves[close].from - moves[close - 1].from <= MAX_GAP_BYTES / copy->row_size &&
+           moves[close].from - moves[0].from < SPAN_BYTES / copy->row_size)
+        close++;
+    return close;
+}
+
 /* The rows are read in the source's order, so that each chunk is inflated once for a block. */
 static bool copy_block(const struct row_copy *copy, uint64_t first, size_t count)
 {
     struct move *moves = malloc(count * sizeof *moves);
     char *bytes = calloc(count, copy->row_size);
-    bool going = moves && bytes;
+    char *span = malloc(SPAN_BYTES);
+    bool going = moves && bytes && span;
     if (!going)
         refuse("out of memory");
     for (size_t i = 0; going && i < count; i++)
@@ -67,9 +82,19 @@ static bool copy_block(const struct row_copy *copy, uint64_t first, size_t count
         for (run = 1; i + run < count && moves[i + run].from == moves[i].from + run &&
                       moves[i + run].to == moves[i].to + run;)
             run++;
-        going = transfer(copy, false, moves[i].from, run, bytes + moves[i].to * copy->row_size);
+        const size_t size = copy->row_size, close = count_close_rows(copy, moves + i, count - i);
+        if (close <= run) {
+            going = transfer(copy, false, moves[i].from, run, bytes + moves[i].to * size);
+            continue;
+        }
+        run = close;
+        going =
+            transfer(copy, false, moves[i].from, moves[i + run - 1].from - moves[i].from + 1, span);
+        for (const struct move *move = moves + i; going && move < moves + i + run; move++)
+            memcpy(bytes + move->to * size, span + (move->from - moves[i].from) * size, size);
     }
     going = going && transfer(copy, true, first, count, bytes);
+    free(span);
     free(bytes);
     free(moves);
     return going;

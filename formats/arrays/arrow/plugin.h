@@ -103,18 +103,19 @@ struct arrow_plugin {
     void (*close_cursor)(struct arrow_cursor *cursor);
     void (*close_rows)(struct arrow_rows *rows);
 
-    /* Serialises rows for `write_packed`. `runs` has the first
-     * row and the length of each run that is kept. */
+    /* Serialises rows for `write_packed`. `runs` has the first row and the length of each run that
+     * is kept. The writer must get the dictionaries before any of the batch's rows. */
     bool (*pack)(const struct arrow_rows *rows, const size_t *runs, size_t run_count,
-                 struct arrow_output output, struct arrow_problem *problem);
+                 bool with_dictionaries, struct arrow_output output, struct arrow_problem *problem);
 
     /* Starts a file with the container, schema and compression of another. */
     struct arrow_writer *(*open_copy)(const struct arrow_file *like, struct arrow_output output,
                                       struct arrow_problem *problem);
     /* Tells whether a copy can take the rows of this file too. */
     bool (*accepts)(const struct arrow_writer *writer, const struct arrow_file *file);
+    /* `is_whole_batch` tells that no more rows of the same batch will come. */
     bool (*write_packed)(struct arrow_writer *writer, const void *bytes, size_t size,
-                         struct arrow_problem *problem);
+                         bool is_whole_batch, struct arrow_problem *problem);
     /* Starts a Parquet file. `features` is the JSON for Hugging Face's key in its metadata. */
     struct arrow_writer *(*open_parquet)(struct ArrowSchema *schema, const char *features,
                                          struct arrow_output output, struct arrow_problem *problem);

@@ -1,5 +1,5 @@
 /* Writes a cleaned file with the schema and the metadata of its input. Workers serialise the kept
- * rows as Arrow IPC, and the writer encodes those. */
+ * rows, and the writer encodes those. */
 #include "formats/arrays/arrow/output.h"
 #include "formats/arrays/arrow/reader.h"
 
@@ -32,12 +32,15 @@ void pack_arrow_rows(const struct table *table, const struct selection *selectio
     }
     pack_named_files(table, selection, out);
     buffer_append(out, &kept, sizeof kept);
+    /* A shuffle first packs no rows of a batch, and then each row by itself. */
+    const bool is_first =
+        selection->first == 0 && (selection->end == 0 || selection->end == table->count);
     struct arrow_problem problem;
-    out->failed |=
-        runs.failed ||
-        (kept > 0 && !batch->group->plugin->pack(
-                         batch->rows, BUFFER_ITEMS(&runs, size_t), BUFFER_COUNT(&runs, size_t[2]),
-                         (struct arrow_output){append_to_buffer, out}, &problem));
+    out->failed |= runs.failed ||
+                   (table->count > 0 &&
+                    !batch->group->plugin->pack(
+                        batch->rows, BUFFER_ITEMS(&runs, size_t), BUFFER_COUNT(&runs, size_t[2]),
+                        is_first, (struct arrow_output){append_to_buffer, out}, &problem));
     buffer_free(&runs);
 }
 
@@ -71,9 +74,10 @@ static bool add(struct writer *base, const struct reader *source, const char *na
             "%s cannot be joined to %s, as their columns differ; clean to a folder, or use convert",
             name, writer->name);
     writer->rows += rows;
-    return rows == 0 ||
+    return rest.size == sizeof rows ||
            writer->plugin->write_packed(writer->writer, rest.data + sizeof rows,
-                                        rest.size - sizeof rows, &problem) ||
+                                        rest.size - sizeof rows, reader->dataset->keeps_order,
+                                        &problem) ||
            fail_to_encode(&writer->output, &problem, err);
 }
 
