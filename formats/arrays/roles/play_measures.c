@@ -14,7 +14,7 @@ static bool is_measured(const struct checker *checker, size_t index, const uint8
 /* Legal and illegal moves alternate at random, so the weights are gathered without a branch. */
 static void add_weights(struct policy_measure *measure, const float *policy, size_t moves)
 {
-    float weights[64];
+    float weights[64] = {0};
     for (size_t move = 0; move < moves;) {
         size_t count = 0;
         for (const size_t end = min_u64(move + COUNT_OF(weights), moves); move < end; move++) {
