@@ -54,11 +54,18 @@ static bool transfer(const struct row_copy *copy, bool writes, uint64_t first, u
     return is_done;
 }
 
+/* A chunk of which no row is kept may be damaged, and must not be read. */
+static bool skips_chunk(const struct row_copy *copy, uint64_t row, uint64_t later_row)
+{
+    return copy->is_chunked && later_row / copy->chunk_dims[0] - row / copy->chunk_dims[0] > 1;
+}
+
 /* Returns how many of the sorted moves can be served by one read into a buffer of SPAN_BYTES. */
 static size_t count_close_rows(const struct row_copy *copy, const struct move *moves, size_t count)
 {
     size_t close = 1;
     while (!copy->is_variable && close < count &&
+           !skips_chunk(copy, moves[close - 1].from, moves[close].from) &&
            moves[close].from - moves[close - 1].from <= MAX_GAP_BYTES / copy->row_size &&
            moves[close].from - moves[0].from < SPAN_BYTES / copy->row_size)
         close++;

@@ -127,9 +127,11 @@ static bool claim_rows(struct arrow_reader *reader, struct batch *batch, struct 
     batch->first_record = reader->group_start + reader->next_row;
     batch->count = own.count;
     batch->stored_bytes = bytes_of_rows(reader, batch->count);
-    /* Workers decode small row groups at once, and the batches of a shared one. */
-    const bool can_wait =
-        own.count == group->rows || (group->part.is_shared && row_batch_prepare(&own));
+    /* Workers decode small row groups at once, and the batches of a shared one. A search for one
+     * record fetches no other batch, so a shared row group would keep all earlier ones in memory.
+     */
+    const bool is_shared = group->part.is_shared && !batch->forbids_speculation;
+    const bool can_wait = own.count == group->rows || (is_shared && row_batch_prepare(&own));
     const bool decodes_now = !can_wait || !reader->has_schema || reader->dataset->may_resume;
     bool going = (!decodes_now || decode(reader, &own, batch, err)) &&
                  (reader->has_schema || batch->count == 0 || find_arrow_schema(reader, &own, err));

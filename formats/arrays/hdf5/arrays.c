@@ -10,6 +10,7 @@
 
 enum {
     MAX_VARIABLE_ROWS = 1024,
+    MAX_DATASETS = 1024, /* More datasets than this are samples, and not fields of records. */
 };
 
 static bool read_rows(const struct array *array, uint64_t first, size_t count, uint8_t *out,
@@ -211,7 +212,7 @@ bool form_hdf5_groups(struct column_reader *reader, struct hdf5_input *input, st
     if (!take_images(reader, file, err))
         return false;
     const struct stored_dataset *episode = array_count(reader) ? NULL : find_episodes(file);
-    if (episode || stored_count(file) > MAX_FIELDS) {
+    if (episode || stored_count(file) > MAX_DATASETS) {
         damage_set(damage, RULE_UNREAD_DATA, 0,
                    "it has a group or a dataset for each episode or sample, such as \"%.200s\", a "
                    "layout that shardvet does not read; stack them into one dataset for each field",

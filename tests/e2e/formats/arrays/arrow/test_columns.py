@@ -195,6 +195,12 @@ def test_a_long_column_of_small_pages_is_not_held_in_memory():
     assert peak(4_000_000) < peak(400_000) + 10_000_000
 
 
+def test_show_does_not_hold_the_rows_before_its_record():
+    parquet("a.parquet", numbers(2_000_000), row_group_size=2_000_000, use_dictionary=False)
+    first, last = (peak_memory("show", "a.parquet", "--record", n) for n in (0, 1_999_999))
+    assert last < first + 30_000_000
+
+
 def test_a_table_with_a_column_for_each_pixel():
     values = np.random.default_rng(0).random((3072, 40))
     values[3000, 7] = np.inf

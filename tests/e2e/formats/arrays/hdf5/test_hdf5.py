@@ -118,6 +118,22 @@ def test_a_damaged_chunk_costs_only_its_rows(storage, rule):
         assert np.array_equal(file["images"], np.delete(X, np.s_[height : 2 * height], 0))
 
 
+def test_a_shuffle_does_not_read_a_small_damaged_chunk():
+    values = np.arange(4000.0).reshape(1000, 4)
+    with h5py.File(hdf5("a.h5", {"chunks": (10, 4), "fletcher32": True}, x=values)) as file:
+        chunk = file["x"].id.get_chunk_info_by_coord((500, 0))
+    flip("a.h5", chunk.byte_offset + 20)
+    report("clean", "a.h5", "-o", "b.h5", "--max-bad", "5%", "--shuffle")
+    with h5py.File("b.h5") as file:
+        assert np.array_equal(np.sort(file["x"], 0), np.delete(values, np.s_[500:510], 0))
+
+
+def test_very_many_datasets_are_taken_for_samples():
+    names = ("s" + "".join(chr(ord("a") + int(digit)) for digit in str(i)) for i in range(1025))
+    hdf5("a.h5", **{name: np.arange(6.0).reshape(3, 2) for name in names})
+    assert rules(report("check", "a.h5", status=1)) == {"unread-data"}
+
+
 def test_chunks_that_were_never_written_are_found():
     def with_rows(rows):
         with h5py.File("a.h5", "w") as file:
