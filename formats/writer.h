@@ -10,7 +10,7 @@ struct kept_file {
     const struct entry *entry;
     const char *folder; /* The output has this between the catalog's mirror and the entry's name. */
     bool is_written; /* Otherwise the file itself must be copied too, and not only its sidecars. */
-    bool *is_line_kept; /* If the record is a line of a list, that file_part points here too. */
+    bool *is_line_kept; /* The flag of the list's line that names the record, or NULL. */
 };
 
 /* Where a writer's files go. */
@@ -35,6 +35,15 @@ struct sink {
      * which it can read the old content, and must close it. A failure gives -1. */
     bool (*take_back)(struct sink *sink, const char *name, int *fd, struct error *err);
 };
+
+/* Notes how many rows a finished file has. */
+static inline bool note_written_rows(struct sink *sink, const char *name, uint64_t rows,
+                                     struct error *err)
+{
+    sink->written_rows = sink->written_rows ? sink->written_rows : json_object();
+    return json_object_set_new_nocheck(sink->written_rows, name, json_from_count(rows)) == 0 ||
+           fail_memory(err);
+}
 
 /* This is a byte_sink whose context is a `struct sink`. */
 static inline bool write_to_sink(void *sink, const void *bytes, size_t size, struct error *err)

@@ -5,7 +5,7 @@
 #include "formats/common/lines.h"
 #include "kernels/chess/prefilter.h"
 
-/* With 16 bytes it is returned in registers, which is faster. */
+/* This struct has 16 bytes, so that functions return it in registers. */
 struct played_move {
     uint16_t move;
     uint16_t transient_faults; /* These are of the position before the move. */

@@ -51,7 +51,8 @@ struct entry {
     bool is_sidecar;        /* It has the name of a record's file, and is copied with that. */
     bool is_kept;           /* `clean` has kept its record. */
     bool may_be_one_record; /* It is read as many records, which is a guess. */
-    /* So many splits have it because it lies in their folder, and so many of them have kept it. */
+    /* These count the YOLO splits whose folder holds this image, and those in which `clean` has
+     * kept it. */
     uint32_t folder_splits, keeping_splits;
     const struct file_type *left_as;   /* What it is, if nothing reads it; otherwise NULL. */
     const struct listed_files *listed; /* Set for a table that lists other entries. */

@@ -186,7 +186,7 @@ const struct rule_info image_rules[RULE_COUNT] = {
             .severity = SEVERITY_WARNING,
             .summary = "A field or a file is carried along or passed over without being checked.",
             .harm = "It may be damaged. torchvision also skips files such as .gif and .jfif "
-                    "without a word.",
+                    "with no warning.",
             .cause = "An opaque array, a pickle in a WebDataset, or a GIF in a class folder.",
             .cure = "Save it in a common format. --deny unchecked makes it fail.",
         },

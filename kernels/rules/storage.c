@@ -212,7 +212,7 @@ const struct rule_info storage_rules[RULE_COUNT] = {
             .summary = "Chunks of an HDF5 dataset were never written. It is only a warning unless "
                        "they are the last records.",
             .harm =
-                "They read as zeros without a word, so the network trains on blanks of class 0.",
+                "They read as zeros with no warning, so the network trains on blanks of class 0.",
             .cause = "A dataset that was created at its full size, and whose writer stopped early.",
             .cure = "`shardvet clean` cuts off the unwritten records at the end. If a dataset is "
                     "sparse on purpose, pass --ignore never-written.",
@@ -221,8 +221,9 @@ const struct rule_info storage_rules[RULE_COUNT] = {
         {
             .name = "hard-to-load",
             .severity = SEVERITY_WARNING,
-            .summary = "A sound file is stored in a way that makes its usual loader fail, crawl or "
-                       "lose its features.",
+            .summary =
+                "A sound file is stored in a way that makes its usual loader fail, run slowly or "
+                "lose its features.",
             .harm = "`datasets` raises on a shard of no rows, and gives plain records for images "
                     "whose features were lost. pyarrow raises on over 2 GiB in a nested column. "
                     "h5py inflates hundreds of chunks for one record.",

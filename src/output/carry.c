@@ -177,9 +177,8 @@ static bool check_shared_folder(const struct entry *entry, struct error *err)
     return entry->keeping_splits >= entry->folder_splits ||
            fail(err,
                 "%.200s cannot be dropped from one split alone, because that split is a whole "
-                "folder "
-                "and another split keeps the image; give each split its own folder or list of "
-                "images",
+                "folder and another split keeps the image; give each split its own folder or list "
+                "of images",
                 entry->name);
 }
 

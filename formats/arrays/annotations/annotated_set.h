@@ -21,7 +21,8 @@ struct annotated_image {
     struct entry *file;  /* The annotation file that is about this image alone. */
     struct entry *mask;
     size_t number;      /* Its place in the set's one annotation file, if there is such a file. */
-    bool *is_line_kept; /* It is set if `clean` copies a list that has a line for this record. */
+    bool *is_line_kept; /* Tells `clean` whether to copy the line that lists this record, or is
+                           NULL. */
     /* A fault that was found along with the set. There is none if the message is NULL. */
     const char *message;
     enum array_fault fault;

@@ -33,14 +33,14 @@ void pack_arrow_rows(const struct table *table, const struct selection *selectio
     pack_named_files(table, selection, out);
     buffer_append(out, &kept, sizeof kept);
     /* A shuffle first packs no rows of a batch, and then each row by itself. */
-    const bool is_first =
+    const bool with_dictionaries =
         selection->first == 0 && (selection->end == 0 || selection->end == table->count);
     struct arrow_problem problem;
     out->failed |= runs.failed ||
                    (table->count > 0 &&
                     !batch->group->plugin->pack(
                         batch->rows, BUFFER_ITEMS(&runs, size_t), BUFFER_COUNT(&runs, size_t[2]),
-                        is_first, (struct arrow_output){append_to_buffer, out}, &problem));
+                        with_dictionaries, (struct arrow_output){append_to_buffer, out}, &problem));
     buffer_free(&runs);
 }
 
@@ -84,14 +84,10 @@ static bool add(struct writer *base, const struct reader *source, const char *na
 static bool finish(struct writer *base, struct error *err)
 {
     struct copy_writer *writer = (struct copy_writer *)base;
-    json_t **written = &writer->output.sink->written_rows;
     struct arrow_problem problem;
     if (!writer->writer)
         return true;
-    *written = *written ? *written : json_object();
-    return (json_object_set_new_nocheck(*written, writer->name, json_from_count(writer->rows)) ==
-                0 ||
-            fail_memory(err)) &&
+    return note_written_rows(writer->output.sink, writer->name, writer->rows, err) &&
            (writer->plugin->finish(writer->writer, &problem) ||
             fail_to_encode(&writer->output, &problem, err));
 }

@@ -29,14 +29,11 @@ const struct array_format export_array_format = {
 
 static bool end_file(struct export_writer *writer, struct error *err)
 {
-    json_t **written = &writer->sink->written_rows;
     if (!writer->file)
         return true;
-    *written = *written ? *written : json_object();
-    const bool is_ended = writer->files->finish(writer->file, err) &&
-                          (json_object_set_new_nocheck(*written, buffer_text(&writer->name),
-                                                       json_from_count(writer->file_rows)) == 0 ||
-                           fail_memory(err));
+    const bool is_ended =
+        writer->files->finish(writer->file, err) &&
+        note_written_rows(writer->sink, buffer_text(&writer->name), writer->file_rows, err);
     writer->files->close(writer->file);
     writer->file = NULL;
     return is_ended;

@@ -141,7 +141,7 @@ static void begin_window(const struct stored_dataset *dataset, struct chunk_wind
         fill_unwritten(dataset, bytes, (window->end - window->first) * dataset->row_size);
 }
 
-static void free_unused_windows(struct stored_dataset *dataset)
+void free_unused_windows(struct stored_dataset *dataset)
 {
     for (struct chunk_window **link = &dataset->windows; *link;) {
         struct chunk_window *window = *link;
@@ -269,9 +269,4 @@ bool read_dataset_rows(struct stored_dataset *dataset, uint64_t first, uint64_t 
                     cause ? "cannot be read from the disk" : "goes on beyond the end of the file");
     errno = cause;
     return present == size || !is_process_failure(cause);
-}
-
-void free_chunk_windows(struct stored_dataset *dataset)
-{
-    free_unused_windows(dataset);
 }

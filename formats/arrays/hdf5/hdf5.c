@@ -38,7 +38,7 @@ static void free_input(void *priv)
 {
     struct hdf5_input *input = priv;
     for (size_t i = 0; i < stored_count(&input->file); i++)
-        free_chunk_windows(stored_at(&input->file, i));
+        free_unused_windows(stored_at(&input->file, i));
     buffer_free(&input->file.datasets);
     arena_free(&input->file.arena);
     free(input);

@@ -40,7 +40,7 @@ bool holds_one_image(struct stored_dataset *dataset)
     const bool is_image = bytes &&
                           read_dataset_rows(dataset, 0, rows, bytes, (struct row_owner){0}) &&
                           starts_image(bytes, head.size);
-    free_chunk_windows(dataset);
+    free_unused_windows(dataset);
     buffer_free(&head);
     return is_image;
 }

@@ -48,7 +48,7 @@ struct row_owner {
  * errno, if the job cannot go on. */
 bool read_dataset_rows(struct stored_dataset *dataset, uint64_t first, uint64_t count, uint8_t *out,
                        struct row_owner owner);
-void free_chunk_windows(struct stored_dataset *dataset);
+void free_unused_windows(struct stored_dataset *dataset);
 
 /* The memory of one worker for filters. It starts as zeros. */
 struct chunk_decoder {

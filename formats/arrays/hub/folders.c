@@ -41,7 +41,7 @@ bool read_shard_number(const char *path, struct shard_number *shard)
 static size_t check_series(struct gathering *gathering, size_t index, struct shard_number first)
 {
     const struct catalog *catalog = gathering->catalog;
-    const char *name = catalog_at(catalog, index)->name, *stranger = NULL;
+    const char *name = catalog_at(catalog, index)->name, *of_other_upload = NULL;
     struct shard_number shard;
     uint64_t count = 0, previous = 0, missing = UINT64_MAX;
     for (; index < catalog_count(catalog) &&
@@ -52,48 +52,54 @@ static size_t check_series(struct gathering *gathering, size_t index, struct sha
             !spans_are_equal(shard.series, first.series))
             continue;
         if (shard.total != first.total || (count > 0 && shard.number == previous)) {
-            stranger = entry->is_unwanted ? stranger : entry->name;
+            of_other_upload = entry->is_unwanted ? of_other_upload : entry->name;
             continue;
         }
         missing = shard.number != count && missing == UINT64_MAX ? count : missing;
         previous = shard.number;
         count++;
     }
-    if (stranger)
+    if (of_other_upload)
         add_whole_finding(gathering->notices, RULE_SHARD_STRAY,
                           "%.200s and %.200s are from different uploads, and loaders read both",
-                          name, stranger);
+                          name, of_other_upload);
     else if (count < first.total)
         add_whole_finding(
             gathering->notices, RULE_SHARD_MISSING,
             "%s of the %s shards %.*s*-of-%.*" PRIu64 " %s missing, such as number %s, and "
-            "loaders read the rest without a word",
+            "loaders read the rest with no warning",
             grouped(first.total - count).text, grouped(first.total).text,
             (int)min_u64(span_size(first.series), 200), first.series.at, first.digits, first.total,
             first.total - count == 1 ? "is" : "are", grouped(min_u64(missing, count)).text);
     return index;
 }
 
+static void compare_with_files(struct gathering *gathering, const struct entry *card,
+                               struct span text, row_counter *count_rows)
+{
+    const struct catalog *catalog = gathering->catalog;
+    json_t *rows = json_object();
+    for (size_t i = 0; i < catalog_count(catalog); i++) {
+        const struct entry *entry = catalog_at(catalog, i);
+        if (entry->kind == ENTRY_FILE && text_ends_with(entry->name, ".parquet") &&
+            strncmp(entry->name, card->name, span_size(path_folders(card->name))) == 0)
+            json_object_set_new_nocheck(
+                rows, entry->name,
+                json_integer(entry->is_unwanted ? -1 : count_rows(entry, gathering->dataset)));
+    }
+    compare_card(text, card->name, rows, gathering->notices);
+    json_decref(rows);
+}
+
 static void inspect_card(struct gathering *gathering, struct entry *card, row_counter *count_rows)
 {
     static const struct file_type card_type = {.use = USE_DOCUMENT, .rewrite = update_card};
-    const struct catalog *catalog = gathering->catalog;
     struct buffer text = {0};
     if (card_has_counts(read_document(card, gathering, &text))) {
-        json_t *rows = json_object();
-        for (size_t i = 0; i < catalog_count(catalog); i++) {
-            const struct entry *entry = catalog_at(catalog, i);
-            if (entry->kind == ENTRY_FILE && text_ends_with(entry->name, ".parquet") &&
-                strncmp(entry->name, card->name, span_size(path_folders(card->name))) == 0)
-                json_object_set_new_nocheck(
-                    rows, entry->name,
-                    json_integer(entry->is_unwanted ? -1 : count_rows(entry, gathering->dataset)));
-        }
         /* `clean` corrects the counts, and shards have none. */
         if (gathering->dataset->purpose == PURPOSE_CHECK)
-            compare_card(span_of(text.data, text.size), card->name, rows, gathering->notices);
+            compare_with_files(gathering, card, span_of(text.data, text.size), count_rows);
         card->left_as = &card_type;
-        json_decref(rows);
     }
     buffer_free(&text);
 }

@@ -74,9 +74,8 @@ static bool guard_numbered_arrays(struct column_reader *reader, const struct arr
     struct error doubt;
     error_set(&doubt,
               "its numbered arrays, such as \"%.100s\", may be one sample or game each, and not "
-              "fields of the same "
-              "records. If so, stack them into one array; if their rows belong together, pass "
-              "--expect %.100s:per-record=yes",
+              "fields of the same records. If so, stack them into one array; if their rows belong "
+              "together, pass --expect %.100s:per-record=yes",
               first->name, first->name);
     if (reader->dataset->purpose != PURPOSE_CHECK)
         return refuse_changes(reader, &doubt, err);

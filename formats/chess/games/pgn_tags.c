@@ -8,6 +8,11 @@ static bool is_line_end(uint8_t byte)
     return byte == '\n' || byte == '\r';
 }
 
+static bool is_in_name(uint8_t byte)
+{
+    return byte > '"' && byte != ']' && byte != '[';
+}
+
 static const uint8_t *skip_spaces(const uint8_t *at, const uint8_t *end)
 {
     while (at < end && (*at == ' ' || *at == '\t'))
@@ -50,8 +55,8 @@ static unsigned rating_of(struct span value)
 bool take_pgn_tag(struct span *rest, struct pgn_tags *tags)
 {
     struct span name = {.at = skip_spaces(rest->at + 1, rest->end)};
-    for (name.end = name.at;
-         name.end<rest->end && * name.end> '"' && *name.end != ']' && *name.end != '[';)
+    name.end = name.at;
+    while (name.end < rest->end && is_in_name(*name.end))
         name.end++;
     rest->at = skip_spaces(name.end, rest->end);
     struct span value;
@@ -79,9 +84,7 @@ bool take_pgn_tag(struct span *rest, struct pgn_tags *tags)
 
 static bool is_any_of(struct span value, const char *const *names)
 {
-    while (*names && !is_named(value, *names))
-        names++;
-    return *names != NULL;
+    return find_word(value, names, SIZE_MAX, ANY_CASE) != NO_WORD;
 }
 
 bool is_chess_variant(struct span variant)
